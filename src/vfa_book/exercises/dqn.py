@@ -23,6 +23,7 @@ Array = NDArray[Any]
 def _double_targets(
     rewards: Array, terminated: Array, gamma: float, main: Array, frozen: Array
 ) -> Array:
+    """`bootstrap` under the exercise's names, which the checker shows to the reader."""
     return bootstrap(rewards, terminated, gamma, main, frozen)
 
 
@@ -65,6 +66,16 @@ def _(rewards: Array, terminated: Array, gamma: float, main: Array, frozen: Arra
     return bootstrap(rewards, ~terminated, gamma, main, frozen)
 
 
+@check_double_targets.mistake("A terminal step keeps its reward. Only the next value is dropped.")
+def _(rewards: Array, terminated: Array, gamma: float, main: Array, frozen: Array) -> Array:
+    return ~terminated * bootstrap(rewards, terminated, gamma, main, frozen)
+
+
+@check_double_targets.mistake("You left out the discount.")
+def _(rewards: Array, terminated: Array, gamma: float, main: Array, frozen: Array) -> Array:
+    return bootstrap(rewards, terminated, 1.0, main, frozen)
+
+
 @check_double_targets.mistake(
     "frozen[:, best] takes every chosen column from every row. Pair each row with its own action."
 )
@@ -97,6 +108,12 @@ def _(priorities: Array, drawn: Array, beta: float) -> Array:
     return (priorities.min() / priorities[drawn]) ** beta
 
 
+@check_importance_weights.mistake("Your weights add up to 1. Make the largest of them 1 instead.")
+def _(priorities: Array, drawn: Array, beta: float) -> Array:
+    weights = _importance_weights(priorities, drawn, beta)
+    return weights / weights.sum()
+
+
 @check_importance_weights.mistake("You left out the exponent β.")
 def _(priorities: Array, drawn: Array, beta: float) -> Array:
     return _importance_weights(priorities, drawn, 1)
@@ -107,14 +124,15 @@ def _package_dqn(env: Any, net: nn.Module, steps: int, seed: int, **settings: An
     return deep.dqn(env, net, steps=steps, seed=seed, **settings).module()
 
 
-def _learned_values(train: Callable[..., nn.Module], seed: int) -> torch.Tensor:
+def _learned_values(train: Callable[..., nn.Module | None], seed: int) -> torch.Tensor | None:
     """A short run, in which episodes end both ways and the weights are copied several times."""
     net = nn.Sequential(nn.Linear(4, 8), nn.Tanh(), nn.Linear(8, 2))
     weights = torch.tensor(np.random.default_rng(0).normal(0, 0.5, 58), dtype=torch.float32)
     nn.utils.vector_to_parameters(weights, net.parameters())
     env = gymnasium.make("CartPole-v1", max_episode_steps=14)
     settings = {"gamma": 0.9, "alpha": 0.01, "epsilon": 0.5, "batch_size": 8, "copy_every": 15}
-    return train(env, net, steps=80, seed=seed, **settings)(torch.eye(4))
+    trained = train(env, net, steps=80, seed=seed, **settings)
+    return None if trained is None else trained(torch.eye(4))
 
 
 def _slipped(
@@ -133,32 +151,37 @@ def _slipped(
     """The exercise's DQN, with one mistake in it."""
     rng, buffer = np.random.default_rng(seed), []
     frozen = net if slip == "alias" else copy.deepcopy(net)
-    adam = torch.optim.Adam(net.parameters(), lr=alpha)
+    actor = frozen if slip == "frozen acts" else net
+    adam = torch.optim.Adam(net.parameters(), lr=0.001 if slip == "default step" else alpha)
+    discount = 1.0 if slip == "no discount" else gamma
     state, _ = env.reset(seed=int(rng.integers(2**31)))
-    for t in range(1, steps + 1):
-        action = epsilon_greedy(net(torch.tensor(state)).detach().numpy(), epsilon, rng)
+    for t in range(steps) if slip == "from zero" else range(1, steps + 1):
+        action = epsilon_greedy(actor(torch.tensor(state)).detach().numpy(), epsilon, rng)
         next_state, reward, terminated, truncated, _ = env.step(action)
         ended = {"terminal": False, "truncation": terminated or truncated}.get(slip, terminated)
         buffer.append((state, action, reward, next_state, ended))
-        if terminated or truncated:
+        if terminated or (truncated and slip != "no reset"):
             state, _ = env.reset()
         elif slip != "stuck":
             state = next_state
-        if t >= batch_size:
+        if t >= batch_size + (slip == "late"):
             batch = [buffer[int(u * len(buffer))] for u in rng.random(batch_size)]
             s, a, r, s2, end = (
                 torch.tensor(np.array(column), dtype=torch.float32)
                 for column in zip(*batch, strict=True)
             )
-            y = r + gamma * (1 - end) * frozen(s2).detach().max(dim=1).values
+            following = net(s2) if slip == "full gradient" else frozen(s2).detach()
+            y = r + discount * (1 - end) * following.max(dim=1).values
             q = net(s).max(dim=1).values if slip == "max" else net(s)[range(len(a)), a.long()]
             if slip != "accumulate":
                 adam.zero_grad()
             (((q[:, None] if slip == "broadcast" else q) - y).square().mean() / 2).backward()
-            adam.step()
+            if slip != "no step":
+                adam.step()
         if t % copy_every == 0 and slip != "never":
-            frozen.load_state_dict(net.state_dict())
-    return net
+            source, copied = (frozen, net) if slip == "backwards" else (net, frozen)
+            copied.load_state_dict(source.state_dict())
+    return frozen if slip == "frozen returned" else net
 
 
 _SLIPS = {
@@ -170,6 +193,16 @@ _SLIPS = {
     "broadcast": "Predictions of shape (batch, 1) broadcast against targets of shape (batch,).",
     "max": "You train the largest action value. Train the value of the action that was taken.",
     "stuck": "The state never moves on: set state = next_state after each step.",
+    "no reset": "You play on past the time limit. Reset after truncation too.",
+    "no discount": "Your target leaves out the discount.",
+    "full gradient": "Your gradient flows through the target. Use the frozen copy, under no_grad.",
+    "backwards": "You copy the wrong way, from the target network into the main one.",
+    "frozen acts": "The target network chooses your actions. That is the main network's job.",
+    "frozen returned": "You return the target network. Return the main one.",
+    "no step": "The network that you return has not changed. Is the optimiser's step() called?",
+    "default step": "Your Adam has its default step size. Pass lr=alpha.",
+    "late": "Your first update comes one step late. Make it at t = batch_size.",
+    "from zero": "You count the steps from 0, so each update and copy is late. Count from 1.",
 }
 
 check_dqn = Checker(_package_dqn, cases=[(0,)], probe=_learned_values, tolerance=1e-3)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import scipy.signal
+from numpy.lib.stride_tricks import sliding_window_view
 
 from vfa_book.approximators import MLP, Regressor
 from vfa_book.exercises.checker import Checker
@@ -44,7 +45,8 @@ def _forward_with(slip: str) -> Any:
             if slip not in ("no bias", "late bias"):
                 A = A + b
             linear = slip == "linear" or (n == len(layers) and slip != "squashed")
-            outputs.append((A if linear else np.tanh(A)) + (b if slip == "late bias" else 0))
+            H = A if linear else np.maximum(A, 0) if slip == "relu" else np.tanh(A)
+            outputs.append(H + b if slip == "late bias" else H)
         return {"last only": outputs[-1], "no input": outputs[1:]}.get(slip, outputs)
 
     return answer
@@ -54,6 +56,7 @@ check_forward = Checker(forward, lambda: [case[:2] for case in _cases()])
 for _slip, _message in {
     "squashed": "You apply tanh to the last layer too, which confines the values to (-1, 1).",
     "linear": "You apply no activation, so the whole network is affine.",
+    "relu": "You apply ReLU. This network's activation is tanh.",
     "no bias": "You leave out the biases.",
     "late bias": "You add the bias after the activation. It belongs inside: tanh(H @ W + b).",
     "transposed": "You transpose W. It has a row for each input, so a batch needs H @ W.",
@@ -71,14 +74,29 @@ def backpropagate(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Layers:
 def _backpropagate_with(slip: str) -> Any:
     def answer(layers: Layers, X: np.ndarray, Y: np.ndarray) -> Layers:
         outputs, gradients = forward(layers, X), []
-        factor = {"sum": len(X), "sign": -1, "double": 2}.get(slip, 1)
-        E = factor * (outputs[-1] - Y) / len(X)
+        factors = {
+            "sum": len(X),
+            "every entry": 1 / Y.shape[1],
+            "sign": -1,
+            "double": 2,
+            "output slope": 1 - outputs[-1] ** 2,
+        }
+        E = factors.get(slip, 1) * (outputs[-1] - Y) / len(X)
         for n, (W, _) in reversed(list(enumerate(layers))):
-            H = outputs[n]
-            dW = (outputs[n + 1] if slip == "own output" else H).T @ E
-            db = E.mean(axis=0) if slip == "mean bias" else E.sum(axis=0)
-            gradients.append((dW.T if slip == "transposed gradient" else dW, db))
-            slopes = {"no slope": 1, "tanh twice": 1 - np.tanh(H) ** 2, "sigmoid": H * (1 - H)}
+            H, own = outputs[n], outputs[n + 1]
+            dW = {
+                "own output": own.T @ E,
+                "transposed gradient": E.T @ H,
+                "mean weights": H.T @ E / len(X),
+            }
+            db = {"mean bias": E.mean(axis=0), "one bias": E.sum(), "row": E.sum(0, keepdims=True)}
+            slopes = {
+                "no slope": 1,
+                "tanh twice": 1 - np.tanh(H) ** 2,
+                "sigmoid": H * (1 - H),
+                "own slope": 1 - own**2,
+            }
+            gradients.append((dW.get(slip, H.T @ E), db.get(slip, E.sum(axis=0))))
             E = (E @ (W if slip == "transposed" else W.T)) * slopes.get(slip, 1 - H**2)
         return gradients if slip == "reversed" else gradients[::-1]
 
@@ -90,10 +108,16 @@ for _slip, _message in {
     "no slope": "The error passes through tanh unchanged. Multiply it by the slope, 1 - H**2.",
     "tanh twice": "H is already tanh(A), so the slope is 1 - H**2, not 1 - tanh(H)**2.",
     "sigmoid": "H * (1 - H) is the sigmoid's slope. For tanh it is 1 - H**2.",
+    "own slope": "The slope comes from the wrong layer. Use the one that the error is entering.",
+    "output slope": "The last layer has no activation, so its error is multiplied by no slope.",
     "own output": "dW pairs a layer's error with its input, but you use the layer's own output.",
     "transposed": "The error goes back through E @ W.T, not E @ W.",
     "transposed gradient": "Your dW is transposed. Like W, it has a row for each input: H.T @ E.",
     "sum": "The loss is a mean over the batch, so divide the output error by len(X).",
+    "every entry": "The loss adds up the outputs and averages the rows: divide by len(X) alone.",
+    "mean weights": "E already holds the 1/B, so dW is H.T @ E with no further division.",
+    "one bias": "Each unit has its own bias. Sum E over its rows only, with axis=0.",
+    "row": "Your db is a matrix with one row. Make it a vector, like b.",
     "mean bias": "E already holds the 1/B, so db is the sum of its rows, not their mean.",
     "sign": "That is minus the gradient. The output error is estimate minus target.",
     "double": "Your gradient is twice too large: the ½ in the loss cancels the 2.",
@@ -125,7 +149,24 @@ def _short(image: np.ndarray, kernel: np.ndarray) -> np.ndarray:
     return convolve(image, kernel)[:-1, :-1]
 
 
-@check_convolve.mistake("You take a matrix product. Multiply entry by entry, with *, and sum.")
-def _matrix_product(image: np.ndarray, kernel: np.ndarray) -> np.ndarray:
-    patches = np.lib.stride_tricks.sliding_window_view(image, kernel.shape)
-    return (patches @ kernel).sum(axis=(2, 3))
+@check_convolve.mistake("You transpose the filter. In K[u, v], u counts rows and v columns.")
+def _transposed(image: np.ndarray, kernel: np.ndarray) -> np.ndarray:
+    return convolve(image, kernel.T)
+
+
+@check_convolve.mistake("You average the products. Add them up.")
+def _averaged(image: np.ndarray, kernel: np.ndarray) -> np.ndarray:
+    return convolve(image, kernel) / kernel.size
+
+
+_MATRIX_PRODUCT = "You take a matrix product. Multiply entry by entry, with *, and sum."
+
+
+@check_convolve.mistake(_MATRIX_PRODUCT)
+def _patch_first(image: np.ndarray, kernel: np.ndarray) -> np.ndarray:
+    return (sliding_window_view(image, kernel.shape) @ kernel).sum(axis=(2, 3))
+
+
+@check_convolve.mistake(_MATRIX_PRODUCT)
+def _kernel_first(image: np.ndarray, kernel: np.ndarray) -> np.ndarray:
+    return (kernel @ sliding_window_view(image, kernel.shape)).sum(axis=(2, 3))
