@@ -77,3 +77,14 @@ def test_a_probe_can_judge_an_update_made_in_place():
     check = Checker(lambda w: w.fill(1), lambda: [(np.zeros(3),)], probe=probe)
     assert check.verdict(lambda w: np.add(w, 1, out=w)).status == "correct"
     assert check.verdict(lambda w: w + 1).status == "wrong"
+
+
+def test_slips_are_registered_together():
+    def scaled(x, slip=""):
+        return {"sign": -2, "half": 1}.get(slip, 2) * x
+
+    check = Checker(scaled, [(3,)])
+    check.slips(scaled, sign="Wrong sign.", half="Too small.")
+    assert check.verdict(lambda x: x + x).status == "correct"
+    assert check.verdict(lambda x: x).message == "✗ Not yet. Too small."
+    assert check.verdict(lambda x: -2 * x).message == "✗ Not yet. Wrong sign."

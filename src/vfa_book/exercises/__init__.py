@@ -12,6 +12,9 @@ solution, the cases to try, and the mistakes it knows, each written as a wrong a
     def _(reward, gamma, next_value, terminated):
         return reward + gamma * next_value
 
+Where the mistakes are small changes to a longer solution, give it a last argument ``slip=""`` that
+switches each one on, and register them together with ``check.slips(solution, name="message")``.
+
 A case is a tuple of arguments, copied before each call. ``cases=`` may also be a function that
 returns them, if they are slow to make. Results may be numbers, arrays, tensors, or tuples, lists
 and dictionaries of those; ``tolerance=`` says how closely they must agree. To check a class, an

@@ -6,7 +6,7 @@ import textwrap
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -76,6 +76,11 @@ class Checker:
             return wrong
 
         return register
+
+    def slips(self, variant: Answer, /, **messages: str) -> None:
+        """Register ``variant(*case, slip=name)`` as a wrong answer, for each named message."""
+        for name, message in messages.items():
+            self.mistake(message)(partial(variant, slip=name))
 
     def __call__(self, answer: Answer) -> None:
         """Print the verdict on `answer`."""

@@ -120,10 +120,20 @@ def _(reward: float, next_q: Vector, gamma: float, epsilon: float, terminated: b
 
 
 def replacing_step(
-    w: Vector, z: Vector, x: Vector, delta: float, alpha: float, gamma: float, lam: float
+    w: Vector,
+    z: Vector,
+    x: Vector,
+    delta: float,
+    alpha: float,
+    gamma: float,
+    lam: float,
+    slip: str = "",
 ) -> tuple[Vector, Vector]:
-    z = np.where(x == 1, 1.0, gamma * lam * z)
-    return w + alpha * delta * z, z
+    decay = {"undiscounted": lam, "no_lam": gamma}.get(slip, gamma * lam)
+    wrong_traces = {"accumulating": decay * z + x, "order": decay * np.maximum(z, x)}
+    new_z = wrong_traces.get(slip, np.where(x == 1, 1.0, decay * z))
+    new_w = w + alpha * delta * {"late": z, "unused": x}.get(slip, new_z)
+    return (new_z, new_w) if slip == "swapped" else (new_w, new_z)
 
 
 check_replacing_step = Checker(
@@ -132,42 +142,13 @@ check_replacing_step = Checker(
         (np.array([1.0, 2, 3]), np.array([1, 0.5, 0]), np.array([1.0, 0, 1]), 2.0, 0.1, 0.9, 0.8)
     ],
 )
-
-
-@check_replacing_step.mistake("Your trace accumulates. Set an active entry to 1; do not add 1.")
-def _(
-    w: Vector, z: Vector, x: Vector, delta: float, alpha: float, gamma: float, lam: float
-) -> tuple:
-    z = gamma * lam * z + x
-    return w + alpha * delta * z, z
-
-
-@check_replacing_step.mistake("You decayed the trace after replacing. Decay it first.")
-def _(
-    w: Vector, z: Vector, x: Vector, delta: float, alpha: float, gamma: float, lam: float
-) -> tuple:
-    z = gamma * lam * np.maximum(z, x)
-    return w + alpha * delta * z, z
-
-
-@check_replacing_step.mistake("Your trace fades by λ. It should fade by γλ.")
-def _(
-    w: Vector, z: Vector, x: Vector, delta: float, alpha: float, gamma: float, lam: float
-) -> tuple:
-    return replacing_step(w, z, x, delta, alpha, 1.0, lam)
-
-
-@check_replacing_step.mistake(
-    "You moved the weights along the old trace, so the present pair gets no credit."
+check_replacing_step.slips(
+    replacing_step,
+    accumulating="Your trace accumulates. Set an active entry to 1; do not add 1.",
+    order="You decayed the trace after replacing. Decay it first.",
+    undiscounted="Your trace fades by λ. It should fade by γλ.",
+    no_lam="Your trace fades by γ. It should fade by γλ.",
+    late="You moved the weights along the old trace, so the present pair gets no credit.",
+    unused="You moved the weights along x, as SARSA does. Move them along z.",
+    swapped="Both vectors are right, but return w first and then z.",
 )
-def _(
-    w: Vector, z: Vector, x: Vector, delta: float, alpha: float, gamma: float, lam: float
-) -> tuple:
-    return w + alpha * delta * z, replacing_step(w, z, x, delta, alpha, gamma, lam)[1]
-
-
-@check_replacing_step.mistake("You moved the weights along x, as SARSA does. Move them along z.")
-def _(
-    w: Vector, z: Vector, x: Vector, delta: float, alpha: float, gamma: float, lam: float
-) -> tuple:
-    return w + alpha * delta * x, replacing_step(w, z, x, delta, alpha, gamma, lam)[1]

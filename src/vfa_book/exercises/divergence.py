@@ -1,7 +1,5 @@
 """Checkers for chapter 7."""
 
-from functools import partial
-
 import numpy as np
 
 from vfa_book.exercises.checker import Checker
@@ -67,64 +65,39 @@ def tdc_step(
     gamma: float,
     alpha: float,
     beta: float,
+    slip: str = "",
 ) -> tuple[Vector, Vector]:
+    rho = 1.0 if slip == "no_ratio" else rho
     delta, expected_delta = reward + gamma * w @ x_next - w @ x, u @ x
-    return (
-        w + alpha * rho * (delta * x - gamma * expected_delta * x_next),
-        u + beta * (rho * delta - expected_delta) * x,
-    )
+    error = {"no_ratio_in_u": delta, "ratio_outside": rho * delta + (1 - rho) * expected_delta}
+    new_u = u + beta * (error.get(slip, rho * delta) - expected_delta) * x
+
+    sampled = expected_delta if slip == "gtd2" else delta
+    factor = {"no_correction": 0, "sign": -rho * gamma, "plain": gamma, "undiscounted": rho}
+    correction = factor.get(slip, rho * gamma) * (new_u @ x if slip == "new_u" else expected_delta)
+    new_w = w + alpha * (rho * sampled * x - correction * (x if slip == "direction" else x_next))
+
+    if slip == "new_w":
+        new_u = tdc_step(new_w, u, x, x_next, reward, rho, gamma, alpha, beta)[1]
+    return (new_u, new_w) if slip == "swapped" else (new_w, new_u)
 
 
 _W, _U, _X, _X_NEXT = np.array([[1.0, -0.5], [0.3, 0.2], [1, 2], [3, -1]])
 check_tdc_step = Checker(
     tdc_step, cases=[(_W, _U, _X, _X_NEXT, 0.5, rho, 0.9, 0.1, 0.2) for rho in (2.0, 0.0, 0.5)]
 )
-
-
-def _slipped_step(
-    slip: str,
-    w: Vector,
-    u: Vector,
-    x: Vector,
-    x_next: Vector,
-    reward: float,
-    rho: float,
-    gamma: float,
-    alpha: float,
-    beta: float,
-) -> tuple[Vector, Vector]:
-    """TDC's step, with one slip in it."""
-    new_w, new_u = tdc_step(w, u, x, x_next, reward, rho, gamma, alpha, beta)
-    delta = reward + gamma * w @ x_next - w @ x
-    td, correction = w + alpha * rho * delta * x, alpha * gamma * (u @ x)
-    return {
-        "no correction": (td, new_u),
-        "sign": (td + rho * correction * x_next, new_u),
-        "direction": (td - rho * correction * x, new_u),
-        "no ratio in correction": (td - correction * x_next, new_u),
-        "no discount": (td - rho * correction / gamma * x_next, new_u),
-        "no ratio": tdc_step(w, u, x, x_next, reward, 1.0, gamma, alpha, beta),
-        "swapped": (new_u, new_w),
-        "gtd2": (w + alpha * rho * (u @ x) * (x - gamma * x_next), new_u),
-        "no ratio in u": (new_w, u + beta * (delta - u @ x) * x),
-        "ratio outside": (new_w, u + beta * rho * (delta - u @ x) * x),
-        "new u": (tdc_step(w, new_u, x, x_next, reward, rho, gamma, alpha, beta)[0], new_u),
-        "new w": (new_w, tdc_step(new_w, u, x, x_next, reward, rho, gamma, alpha, beta)[1]),
-    }[slip]
-
-
-for _slip, _message in {
-    "no correction": "Your update of w is plain TD(0): the correction is missing.",
-    "sign": "The correction has the wrong sign. It should move the target towards the estimate.",
-    "direction": "The correction goes along the next state's features, not this state's.",
-    "no ratio in correction": "The correction depends on the action too, so it needs rho.",
-    "no discount": "The correction is the gradient of the target, so it needs gamma.",
-    "no ratio": "You left out rho, so you are learning about the behaviour policy.",
-    "swapped": "Both vectors are right, but return w first and then u.",
-    "gtd2": "That is GTD2. TDC's first term uses the sampled delta, not the estimate u @ x.",
-    "no ratio in u": "Without rho, u learns the TD error of the behaviour policy.",
-    "ratio outside": "In u's update, rho multiplies delta alone. (Yours has the same mean.)",
-    "new u": "Your update of w uses the new u. Compute u @ x before changing anything.",
-    "new w": "Your update of u uses the new w. Compute delta before changing anything.",
-}.items():
-    check_tdc_step.mistake(_message)(partial(_slipped_step, _slip))
+check_tdc_step.slips(
+    tdc_step,
+    no_correction="Your update of w is plain TD(0): the correction is missing.",
+    sign="The correction has the wrong sign. It should move the target towards the estimate.",
+    direction="The correction goes along the next state's features, not this state's.",
+    plain="The correction depends on the action too, so it needs rho.",
+    undiscounted="The correction is the gradient of the target, so it needs gamma.",
+    no_ratio="You left out rho, so you are learning about the behaviour policy.",
+    swapped="Both vectors are right, but return w first and then u.",
+    gtd2="That is GTD2. TDC's first term uses the sampled delta, not the estimate u @ x.",
+    no_ratio_in_u="Without rho, u learns the TD error of the behaviour policy.",
+    ratio_outside="In u's update, rho multiplies delta alone. (Yours has the same mean.)",
+    new_u="Your update of w uses the new u. Compute u @ x before changing anything.",
+    new_w="Your update of u uses the new w. Compute delta before changing anything.",
+)

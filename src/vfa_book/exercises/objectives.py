@@ -1,7 +1,5 @@
 """Checkers for chapter 5: the projected Bellman error, residual gradient and LSTD."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,18 +10,14 @@ Array = np.ndarray
 Transitions = list[tuple[Array, float, Array, bool]]
 
 
-def _knows(checker: Checker, variant: Callable[..., Any], **messages: str) -> None:
-    """Register ``variant(..., slip=name)`` as the mistake that each message describes."""
-    for name, message in messages.items():
-        checker.mistake(message)(partial(variant, slip=name))
-
-
 def _pbe(X: Array, P: Array, r: Array, d: Array, gamma: float, w: Array, slip: str = "") -> float:
     D = np.eye(len(d)) if slip == "plain_projection" else np.diag(d)
     projection = X @ np.linalg.solve(X.T @ D @ X, X.T @ D)
     moves = P.T if slip == "transposed" else P
     errors = r + (1 if slip == "undiscounted" else gamma) * moves @ X @ w - X @ w
     projected = errors if slip == "unprojected" else projection @ errors
+    if slip == "mean_update":
+        return float(np.sum((X.T @ D @ errors) ** 2))
     if slip == "plain_sum":
         return float(np.sum(projected**2))
     if slip == "plain_mean":
@@ -47,11 +41,11 @@ def _pbe_cases() -> list[tuple[Any, ...]]:
 
 
 check_projected_bellman_error = Checker(_pbe, _pbe_cases)
-_knows(
-    check_projected_bellman_error,
+check_projected_bellman_error.slips(
     _pbe,
     unprojected="That is BE. Project the expected TD errors before you measure them.",
     plain_projection="Your projection treats all states alike. It needs D in both places.",
+    mean_update="That is the squared length of b - A @ w. In (5.9), C⁻¹ stands between the two.",
     plain_sum="You projected correctly, but the final sum of squares must be weighted by d.",
     plain_mean="You projected correctly, but took a plain mean. Weight the squares by d.",
     transposed="Your P is transposed: P @ v averages over next states.",
@@ -86,8 +80,7 @@ check_residual_step = Checker(
         (np.array([1.0, -2.0]), np.array([1.0, 0.5]), 3.0, np.array([2.0, 3.0]), True, 0.1, 0.5),
     ],
 )
-_knows(
-    check_residual_step,
+check_residual_step.slips(
     _residual_step,
     semi_gradient="That is TD(0). The target depends on w too, so x_next enters the direction.",
     undiscounted="The gradient of the target is gamma * x_next: you left out gamma.",
@@ -121,8 +114,7 @@ def _lstd_cases() -> list[tuple[Any, ...]]:
 
 
 check_lstd = Checker(_lstd, _lstd_cases)
-_knows(
-    check_lstd,
+check_lstd.slips(
     _lstd,
     bootstraps="You used x_next after the episode terminated. Treat it as zero there.",
     no_trace="That is LSTD(0). Put the trace z where it has x, on the left.",

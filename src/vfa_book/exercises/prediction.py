@@ -1,6 +1,5 @@
 """Checkers for chapter 4."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,9 +22,24 @@ def td_update(
     truncated: bool,
     alpha: float,
     gamma: float,
+    slip: str = "",
 ) -> Vector:
-    target = reward if terminated else reward + gamma * w @ x_next
-    return w + alpha * (target - w @ x) * x
+    final = {
+        "bootstrapped": False,
+        "either": terminated or truncated,
+        "both": terminated and not truncated,
+    }.get(slip, terminated)
+    ahead = 0 * x_next if final else (1 if slip == "undiscounted" else gamma) * x_next
+    target, estimate = reward + w @ ahead, w @ x
+    change = alpha * {
+        "residual": (target - estimate) * (x - ahead),
+        "bracket": target - estimate * x,
+        "no_features": target - estimate,
+        "no_estimate": target * x,
+        "next_state": (target - estimate) * x_next,
+        "sign": (estimate - target) * x,
+    }.get(slip, (target - estimate) * x)
+    return change if slip == "change" else w + change
 
 
 check_td_update = Checker(
@@ -35,73 +49,35 @@ check_td_update = Checker(
         for ending in [(False, False), (True, False), (False, True), (True, True)]
     ],
 )
+check_td_update.slips(
+    td_update,
+    bootstrapped="Your target bootstraps from a terminal state, which is worth nothing.",
+    either="You treat truncation as termination. A truncated step still bootstraps.",
+    both="A step that is both terminated and truncated has still terminated.",
+    residual="You differentiated the target too. The direction is x alone.",
+    bracket="The features are inside the bracket. Multiply the whole error by x.",
+    no_features="Every weight moves by the same amount. Multiply the error by x.",
+    no_estimate="You step along the target itself. Subtract the estimate, w @ x.",
+    next_state="You update the next state. The direction is x, not x_next.",
+    undiscounted="You left out the discount γ.",
+    sign="The sign is reversed: the error is the target minus the estimate.",
+    change="You returned the change in the weights. Return the new weights.",
+)
 
 
-@check_td_update.mistake("Your target bootstraps from a terminal state, which is worth nothing.")
-def _(w: Vector, x: Vector, reward: float, x_next: Vector, _: bool, *rest: Any) -> Vector:
-    return td_update(w, x, reward, x_next, False, *rest)
-
-
-@check_td_update.mistake("You treat truncation as termination. A truncated step still bootstraps.")
-def _(w: Vector, x: Vector, r: float, x_next: Vector, end: bool, cut: bool, *rest: Any) -> Vector:
-    return td_update(w, x, r, x_next, end or cut, cut, *rest)
-
-
-@check_td_update.mistake("A step that is both terminated and truncated has still terminated.")
-def _(w: Vector, x: Vector, r: float, x_next: Vector, end: bool, cut: bool, *rest: Any) -> Vector:
-    return td_update(w, x, r, x_next, end and not cut, cut, *rest)
-
-
-@check_td_update.mistake("You differentiated the target too. The direction is x alone.")
-def _(w: Vector, x: Vector, r: float, x_next: Vector, end: bool, _: bool, *rates: float) -> Vector:
-    direction = x if end else x - rates[1] * x_next
-    return w + rates[0] * (r - w @ direction) * direction
-
-
-@check_td_update.mistake("The features are inside the bracket. Multiply the whole error by x.")
-def _(w: Vector, x: Vector, r: float, x_next: Vector, end: bool, _: bool, *rates: float) -> Vector:
-    return w + rates[0] * (r + (not end) * rates[1] * w @ x_next - (w @ x) * x)
-
-
-@check_td_update.mistake("Every weight moves by the same amount. Multiply the error by x.")
-def _(w: Vector, x: Vector, r: float, x_next: Vector, end: bool, _: bool, *rates: float) -> Vector:
-    return w + rates[0] * (r + (not end) * rates[1] * w @ x_next - w @ x)
-
-
-@check_td_update.mistake("You step along the target itself. Subtract the estimate, w @ x.")
-def _(w: Vector, x: Vector, r: float, x_next: Vector, end: bool, _: bool, *rates: float) -> Vector:
-    return w + rates[0] * (r + (not end) * rates[1] * w @ x_next) * x
-
-
-@check_td_update.mistake("You update the next state. The direction is x, not x_next.")
-def _(w: Vector, x: Vector, r: float, x_next: Vector, end: bool, _: bool, *rates: float) -> Vector:
-    return w + rates[0] * (r + (not end) * rates[1] * w @ x_next - w @ x) * x_next
-
-
-@check_td_update.mistake("You left out the discount γ.")
-def _(w: Vector, x: Vector, r: float, x_next: Vector, end: bool, _: bool, *rates: float) -> Vector:
-    return td_update(w, x, r, x_next, end, False, rates[0], 1.0)
-
-
-@check_td_update.mistake("The sign is reversed: the error is the target minus the estimate.")
-def _(w: Vector, *rest: Any) -> Vector:
-    return 2 * w - td_update(w, *rest)
-
-
-@check_td_update.mistake("You returned the change in the weights. Return the new weights.")
-def _(w: Vector, *rest: Any) -> Vector:
-    return td_update(w, *rest) - w
-
-
-def lambda_returns(rewards: Vector, next_values: Vector, lam: float, gamma: float) -> Vector:
-    return _returns_after(next_values[-1], rewards, next_values, lam, gamma)
-
-
-def _returns_after(g: float, rewards: Vector, values: Vector, lam: float, gamma: float) -> Vector:
-    returns = np.zeros(len(rewards))
+def lambda_returns(
+    rewards: Vector, next_values: Vector, lam: float, gamma: float, slip: str = ""
+) -> Vector:
+    on_estimate, on_return = {
+        "swapped": (gamma * lam, gamma * (1 - lam)),
+        "undiscounted": (1 - lam, lam),
+        "bracket": (gamma * (1 - lam), lam),
+        "whole_estimate": (gamma, gamma * lam),
+    }.get(slip, (gamma * (1 - lam), gamma * lam))
+    returns, g = np.zeros(len(rewards)), 0.0 if slip == "no_tail" else next_values[-1]
     for t in reversed(range(len(rewards))):
-        g = returns[t] = rewards[t] + gamma * ((1 - lam) * values[t] + lam * g)
-    return returns
+        g = returns[t] = rewards[t] + on_estimate * next_values[t] + on_return * g
+    return returns[::-1] if slip == "backwards" else returns
 
 
 check_lambda_returns = Checker(
@@ -111,26 +87,15 @@ check_lambda_returns = Checker(
         for last in (0.0, 4.0)
     ],
 )
-
-
-@check_lambda_returns.mistake("You swapped λ and 1 − λ. The later λ-return gets the weight λ.")
-def _(rewards: Vector, next_values: Vector, lam: float, gamma: float) -> Vector:
-    return lambda_returns(rewards, next_values, 1 - lam, gamma)
-
-
-@check_lambda_returns.mistake("You left out the discount γ.")
-def _(rewards: Vector, next_values: Vector, lam: float, gamma: float) -> Vector:
-    return lambda_returns(rewards, next_values, lam, 1.0)
-
-
-@check_lambda_returns.mistake("The recursion starts from 0, so a truncated episode loses its tail.")
-def _(rewards: Vector, next_values: Vector, lam: float, gamma: float) -> Vector:
-    return _returns_after(0.0, rewards, next_values, lam, gamma)
-
-
-@check_lambda_returns.mistake("The returns are right, but in reverse order.")
-def _(*case: Any) -> Vector:
-    return lambda_returns(*case)[::-1]
+check_lambda_returns.slips(
+    lambda_returns,
+    swapped="You swapped λ and 1 − λ. The later λ-return gets the share λ.",
+    undiscounted="You left out the discount γ.",
+    bracket="The later λ-return is discounted too: γ multiplies the whole bracket of (4.9).",
+    whole_estimate="The two shares must add up to 1. The next estimate gets only 1 − λ.",
+    no_tail="The recursion starts from 0, so a truncated episode loses its tail.",
+    backwards="The returns are right, but in reverse order.",
+)
 
 
 class _Playback:
@@ -170,7 +135,7 @@ def _recorded_episodes() -> list[tuple[Any, ...]]:
 
 
 def _td_lambda_with(
-    slip: str, episodes: list[Episode], w: Vector, lam: float, alpha: float, gamma: float
+    episodes: list[Episode], w: Vector, lam: float, alpha: float, gamma: float, slip: str
 ) -> Vector:
     z, decay = np.zeros(len(w)), lam if slip == "undiscounted" else gamma * lam
     for x, rewards, terminated in episodes:
@@ -187,16 +152,15 @@ def _td_lambda_with(
 
 
 check_td_lambda = Checker(td_lambda, cases=_recorded_episodes)
-
-for _slip, _message in {
-    "kept": "Your trace survives from one episode to the next. Start each with z = 0.",
-    "bootstrapped": "Your target bootstraps from a terminal state.",
-    "truncated": "You treat a truncated episode as terminated. Its last step still bootstraps.",
-    "throughout": "You drop the next value at every step. Only the last step can terminate.",
-    "undiscounted": "Your trace decays by λ. It must decay by γλ.",
-    "order": "You decay the trace after adding x. Decay first, so that x enters at full strength.",
-    "late": "You update the weights before the trace, so the present state is left out.",
-    "unused": "You update along x and not along the trace. That is TD(0).",
-    "frozen": "Your TD errors use the weights from the episode's start. Use the latest ones.",
-}.items():
-    check_td_lambda.mistake(_message)(partial(_td_lambda_with, _slip))
+check_td_lambda.slips(
+    _td_lambda_with,
+    kept="Your trace survives from one episode to the next. Start each with z = 0.",
+    bootstrapped="Your target bootstraps from a terminal state.",
+    truncated="You treat a truncated episode as terminated. Its last step still bootstraps.",
+    throughout="You drop the next value at every step. Only the last step can terminate.",
+    undiscounted="Your trace decays by λ. It must decay by γλ.",
+    order="You decay the trace after adding x. Decay first, so that x enters at full strength.",
+    late="You update the weights before the trace, so the present state is left out.",
+    unused="You update along x and not along the trace. That is TD(0).",
+    frozen="Your TD errors use the weights from the episode's start. Use the latest ones.",
+)
