@@ -166,3 +166,23 @@ def test_a_keyword_only_parameter_is_refused_and_not_ignored():
 @pytest.mark.parametrize("dtype", ["float16", np.dtype(float).newbyteorder()])
 def test_an_array_that_cannot_be_compiled_for_is_interpreted(dtype):
     assert compiled(lambda x: x.sum())(np.ones(2, dtype)) == 2
+
+
+def test_an_empty_list_may_be_replaced_by_a_slice_of_itself():
+    @compiled
+    def sum_of_windows(episodes, n):
+        total = 0.0
+        while episodes > 0:
+            episodes, done, t = episodes - 1, False, 0
+            window = []
+            while not done:
+                t += 1
+                window.append((t, 1.0))
+                done = t > 5
+                while len(window) == n or (done and len(window) > 0):
+                    for k in range(len(window) - 1, -1, -1):
+                        total += window[k][1]
+                    window = window[1:]
+        return total
+
+    assert sum_of_windows(2, 3) == 2 * (4 * 3 + 2 + 1)

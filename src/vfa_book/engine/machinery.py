@@ -8,13 +8,15 @@ import contextlib
 import functools
 import hashlib
 import re
-from collections.abc import Callable
+import signal
+import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
-from numba import extending
-from numba.core import caching, cgutils, errors, serialize, types
+from numba import _helperlib, extending
+from numba.core import caching, cgutils, errors, event, serialize, typeinfer, types
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, register_jitable, register_model, typeof_impl
 
@@ -38,6 +40,62 @@ METHODS: dict[type, dict[str, Any]] = {}  # each part's compiled methods, by cla
 # Machine code fetches the class of each tuple or array it returns through this memoised Python
 # function, and crashes if Ctrl-C lands inside. A memo written in C runs no Python to land in.
 serialize._numba_unpickle = functools.cache(serialize._numba_unpickle)
+
+
+class _Assignment(typeinfer.Propagate):
+    """Tells an empty list its type, from any variable that it is assigned to.
+
+    Where branches meet, Numba tells only one of them, and which one depends on Python's version. So
+    ``waiting = []`` with a later ``waiting = waiting[1:]`` would compile on some and not on others.
+    """
+
+    def __call__(self, inference: Any) -> None:
+        super().__call__(inference)
+        source, target = (inference.typevars[name].type for name in (self.src, self.dst))
+        if isinstance(source, types.List) and not source.is_precise() and target.is_precise():
+            self.refine(inference, target)
+
+
+typeinfer.Propagate = _Assignment
+
+
+class _CtrlCBetweenPasses(event.Listener):
+    """Holds Ctrl-C back while the compiler works, and raises it before the compiler's next pass.
+
+    Elsewhere it can be swallowed by a callback from LLVM, or leave Numba's tables half filled, so
+    that nothing compiles until Python is restarted.
+    """
+
+    depth, holding, pressed = 0, False, False
+
+    def on_start(self, started: Any) -> None:
+        if threading.current_thread() is not threading.main_thread():
+            return
+        if started.kind == "numba:run_pass":
+            self.deliver()
+            return
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, lambda *_: setattr(self, "pressed", True))
+            self.holding = True
+        self.depth += 1
+
+    def on_end(self, ended: Any) -> None:
+        if threading.current_thread() is threading.main_thread() and ended.kind != "numba:run_pass":
+            self.depth -= 1
+            if self.holding and self.depth == 0:
+                self.holding = False
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+                self.deliver()
+
+    def deliver(self) -> None:
+        if self.pressed:
+            self.pressed = False
+            raise KeyboardInterrupt
+
+
+_ctrl_c = _CtrlCBetweenPasses()
+event.register("numba:compiler_lock", _ctrl_c)
+event.register("numba:run_pass", _ctrl_c)
 
 
 class CompileError(TypeError):
@@ -119,6 +177,17 @@ def _gist(error: Exception) -> str:
     lines = re.split("Failed in .* pipeline.*", str(error))[-1].splitlines()
     end = next((i for i, line in enumerate(lines) if line.strip().startswith("^")), 12)
     return "\n".join(line for line in lines[: end + 1] if line and not line.startswith("During"))
+
+
+@contextlib.contextmanager
+def seeded_in_compiled_code(numpy_seed: int, python_seed: int) -> Iterator[None]:
+    """Seed for a while what stands in for ``np.random`` and ``random`` on this thread."""
+    generators = _helperlib.rnd_get_np_state_ptr(), _helperlib.rnd_get_py_state_ptr()
+    with contextlib.ExitStack() as stack:
+        for generator, seed in zip(generators, (numpy_seed, python_seed), strict=True):
+            stack.callback(_helperlib.rnd_set_state, generator, _helperlib.rnd_get_state(generator))
+            _helperlib.rnd_seed(generator, seed)
+        yield
 
 
 class Bound:
