@@ -13,7 +13,7 @@ from vfa_book.engine import machinery
 ROOT = Path(vfa_book.__file__).parent
 LAYERS = [
     "checks spaces engine",
-    "schedules",
+    "schedules seeding",
     "envs",
     "features",
     "approximators",

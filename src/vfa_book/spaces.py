@@ -12,6 +12,8 @@ from vfa_book import checks
 
 Translate = Callable[[Any], Any]
 
+_SPOT_CHECKS = 64
+
 
 class Finite:
     """States numbered 0 to ``n - 1``.
@@ -68,19 +70,36 @@ class Finite:
             state = int(state) if isinstance(state, bool) else state
         return checks.integer("state", state, 0, self.n - 1)
 
+    def check_repeatable(self, name: str, function: Translate, table: NDArray[Any]) -> None:
+        """Refuse a random function: its first answers, in ``table``, would stand for good."""
+        for check in range(_SPOT_CHECKS):
+            state = check * self.n // _SPOT_CHECKS
+            first = table[state]
+            again = checks.floats(name, function(self.observation(state))).ravel()
+            if first.tobytes() != again.tobytes() and not np.allclose(first, again):
+                raise ValueError(
+                    f"{name} gave two answers for the state {self.observation(state)}. On a finite "
+                    "problem its answers are stored, so it must draw no random numbers. (A policy "
+                    "returns each action's probability, and the run does the drawing.)"
+                )
+
     def tabulate(self, name: str, policy: Any, n_actions: int) -> NDArray[np.float64]:
         """A policy's checked probabilities: a row for each state, or one row for all."""
-        is_function = callable(policy)
-        if is_function:
-            policy = [policy(self.observation(state)) for state in range(self.n)]
-        table = checks.array(name, policy)
+        is_function, rows = callable(policy), policy
+        if is_function:  # copied at once, since it may fill the same array each time
+            shown = map(self.observation, range(self.n))
+            rows = [checks.floats(name, policy(state), copy=True) for state in shown]
+        table = checks.array(name, rows)
         if table.shape == (self.n,) and (is_function or self.n != n_actions):
             raise ValueError(
                 f"{name} must hold probabilities, of shape ({self.n}, {n_actions}). "
                 f"For one action in each state, pass np.eye({n_actions})[actions]."
             )
         shape = (n_actions,) if table.ndim == 1 else (self.n, n_actions)
-        return np.atleast_2d(checks.probabilities(name, table, shape))
+        probabilities = np.atleast_2d(checks.probabilities(name, table, shape))
+        if is_function:
+            self.check_repeatable(name, policy, table)
+        return probabilities
 
     def __repr__(self) -> str:
         return f"Finite({self.n})"

@@ -212,6 +212,40 @@ def test_a_vast_discrete_space_is_refused_before_anything_is_allocated():
         prediction.td0(env, Linear(THREE_TILES), **SETTINGS)
 
 
+@pytest.mark.parametrize(
+    ("part", "show"),
+    [
+        (spaces.Discrete(3, start=-1), lambda i: i - 1),
+        (spaces.Discrete(3, start=-5), lambda i: np.int8(i - 5)),
+        (spaces.Discrete(3), float),
+        (spaces.MultiDiscrete([3], start=[-2]), lambda i: [i - 2]),
+        (spaces.Tuple([spaces.Discrete(3, start=7)]), lambda i: (i + 7,)),
+    ],
+)
+def test_a_dictionarys_discrete_entries_are_one_hot(part, show):
+    env = Corridor(spaces.Dict(x=part), lambda i: {"x": show(i)})
+    run = prediction.td0(env, Linear(features.Identity(3)), compile=False, **SETTINGS)
+    assert run.weights.tolist() == [-3, -2, -1]
+
+
+@pytest.mark.parametrize(
+    ("part", "entry"),
+    [
+        (spaces.Discrete(3), -1),
+        (spaces.Discrete(3, start=-1), -2),
+        (spaces.Discrete(3), 0.5),
+        (spaces.MultiDiscrete([2, 2]), np.array([2, 0])),
+        (spaces.Tuple([spaces.Dict(y=spaces.Discrete(3))]), ({"y": -1},)),
+        (spaces.Box(0, 255, (1,), np.uint8), np.array([0.5])),
+        (spaces.Box(0, 255, (1,), np.uint8), np.array([-1])),
+    ],
+)
+def test_a_dictionarys_entries_never_wrap_round_or_spill_over(part, entry):
+    states = envs.as_environment(Corridor(spaces.Dict(x=part), int)).states
+    with pytest.raises(ValueError, match="outside the observation space"):
+        states.parse({"x": entry})
+
+
 def test_a_dictionary_that_lacks_a_key_is_named():
     env = Corridor(spaces.Dict(x=spaces.Box(0, 3, (1,))), lambda i: {"y": [i]})
     with pytest.raises(ValueError, match="outside the observation space"):

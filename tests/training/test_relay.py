@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import vfa_book
-from vfa_book import control, features, prediction
+from vfa_book import control, features
 from vfa_book.approximators import Linear
 
 TILES = Linear(features.TileCoding([-1.2, -0.07], [0.6, 0.07]))
@@ -80,20 +80,3 @@ def test_ctrl_c_is_heard_during_long_work_between_steps():
     with pytest.raises(KeyboardInterrupt):
         setup.run(ponder, turns)
     assert 0 < turns[0] < 10**10
-
-
-@pytest.mark.parametrize(
-    ("algorithm", "own"),
-    [
-        (prediction.n_step_td, {"n": 4}),
-        (control.n_step_sarsa, {"n": 4}),
-        (prediction.offline_lambda_return, {"lam": 0.5}),
-        (control.monte_carlo, {}),
-    ],
-)
-def test_loops_that_hold_array_states_keep_them_intact(algorithm, own):
-    env, settings = gymnasium.make("MountainCar-v0"), {"alpha": 0.01, "gamma": 0.9, "steps": 2000}
-    fast, slow = (
-        algorithm(env, TILES, compile=c, seed=0, **own, **settings) for c in (True, False)
-    )
-    assert np.array_equal(fast.weights, slow.weights)

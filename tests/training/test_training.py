@@ -200,3 +200,14 @@ def test_returning_a_part_runs_none_of_numbas_python():
         sys.setprofile(None)
     assert modules
     assert not [name for name in modules if name.startswith("numba")]
+
+
+def test_a_policy_may_fill_the_same_array_for_every_state():
+    row = np.zeros(2)
+
+    def policy(state):
+        row[:] = state, 1 - state
+        return row
+
+    setup = Training(envs.FiniteMDP(np.full((2, 2, 2), 0.5)), Linear(features.Tabular(2)), steps=1)
+    assert setup.policy(policy).target.table.tolist() == [[0, 1], [1, 0]]

@@ -29,7 +29,7 @@ def monte_carlo(
     those of :func:`sarsa`.
     """
     training = Training(env, approximator, action_values=True, whole_episodes=True, **options)
-    policy, rates = improving(training, epsilon), _rates(training, alpha, gamma)
+    policy, rates = improving(training, epsilon), training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.monte_carlo, policy, training.model, *rates)
 
 
@@ -73,7 +73,7 @@ def sarsa(
     (True, True, (3,))
     """
     training = Training(env, approximator, action_values=True, **options)
-    policy, rates = improving(training, epsilon), _rates(training, alpha, gamma)
+    policy, rates = improving(training, epsilon), training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.sarsa, policy, training.model, *rates)
 
 
@@ -91,8 +91,8 @@ def n_step_sarsa(
 
     A step costs time in proportion to ``n``. The other arguments are those of :func:`sarsa`.
     """
-    training = Training(env, approximator, action_values=True, **options)
-    policy, rates = improving(training, epsilon), _rates(training, alpha, gamma)
+    training = Training(env, approximator, action_values=True, delayed=True, **options)
+    policy, rates = improving(training, epsilon), training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.n_step_sarsa, policy, training.model, checks.integer("n", n), *rates)
 
 
@@ -114,7 +114,7 @@ def forward_sarsa_lambda(
     """
     training = Training(env, approximator, action_values=True, whole_episodes=True, **options)
     policy = improving(training, epsilon)
-    settings = checks.unit("lam", lam), *_rates(training, alpha, gamma)
+    settings = checks.unit("lam", lam), *training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.forward_sarsa_lambda, policy, training.model, *settings)
 
 
@@ -160,7 +160,7 @@ def sarsa_lambda(
     elif trace == "true_online":
         need_linear(training.approximator, "true online SARSA(λ)")
         loop = loops.true_online_sarsa_lambda
-    settings = checks.unit("lam", lam), *_rates(training, alpha, gamma)
+    settings = checks.unit("lam", lam), *training.alpha_and_gamma(alpha, gamma)
     return training.run(loop, improving(training, epsilon), training.model, z, *settings)
 
 
@@ -182,7 +182,7 @@ def q_learning(
     and that value still enters the max. The other arguments are those of :func:`sarsa`.
     """
     training = Training(env, approximator, action_values=True, **options)
-    policy, rates = exploring(training, epsilon, behaviour), _rates(training, alpha, gamma)
+    policy, rates = exploring(training, epsilon, behaviour), training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.q_learning, policy, training.model, *rates)
 
 
@@ -212,7 +212,3 @@ def greedy_gq(
         policy = exploring(training, epsilon, behaviour)
     rates = training.rate("alpha", alpha), training.rate("beta", beta)
     return training.run(loops.greedy_gq, policy, q, u, *rates, checks.unit("gamma", gamma))
-
-
-def _rates(training: Training, alpha: float | Schedule, gamma: float) -> tuple[Any, float]:
-    return training.rate("alpha", alpha), checks.unit("gamma", gamma)

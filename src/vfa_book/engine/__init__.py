@@ -6,7 +6,7 @@ be compiled. Otherwise the loop runs in the interpreter and the built-in parts s
 """
 
 from vfa_book.engine.dispatch import bind, call, compiled, function_part, is_compilable, prepare
-from vfa_book.engine.machinery import CompileError, kernel, left_in_python
+from vfa_book.engine.machinery import CompileError, kernel, left_in_python, seeded_in_compiled_code
 
 __all__ = [
     "CompileError",
@@ -18,4 +18,5 @@ __all__ = [
     "kernel",
     "left_in_python",
     "prepare",
+    "seeded_in_compiled_code",
 ]

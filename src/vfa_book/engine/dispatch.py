@@ -15,7 +15,7 @@ Code = TypeVar("Code", bound=Callable[..., Any])
 _SCALARS = (bool, int, float, str, type(None), np.number, np.bool_, np.random.Generator)
 
 _functions: dict[Callable[..., Any], Any] = {}
-_machine_code: dict[Hashable, Callable[[tuple[Any, ...]], Any]] = {}
+_machine_code: dict[Hashable, tuple[Callable[[tuple[Any, ...]], Any], bool]] = {}
 
 
 def compiled(code: Code) -> Code:
@@ -66,10 +66,11 @@ def compiled(code: Code) -> Code:
 
 
 class Prepared(NamedTuple):
-    """A call that is ready to start, and whether it runs as machine code."""
+    """A call that is ready to start."""
 
     start: Callable[[], Any]
-    compiled: bool
+    compiled: bool  # whether it runs as machine code
+    all_ours: bool = False  # whether it is known to run none of a reader's code
 
 
 def prepare(function: Callable[..., Any], *args: Any, compile: bool = True) -> Prepared:
@@ -82,8 +83,10 @@ def prepare(function: Callable[..., Any], *args: Any, compile: bool = True) -> P
     inlined = _functions[function] if ours else reader_code.compiled_function(function)
     if (inlined, key) not in _machine_code:
         entry = machinery.entry_point(inlined, cached=ours)
-        _machine_code[inlined, key] = machinery.specialise(entry, ready)
-    return Prepared(functools.partial(_machine_code[inlined, key], ready), compiled=True)
+        all_ours = ours and machinery.READER_MARK not in str(key)
+        _machine_code[inlined, key] = machinery.specialise(entry, ready), all_ours
+    code, all_ours = _machine_code[inlined, key]
+    return Prepared(functools.partial(code, ready), compiled=True, all_ours=all_ours)
 
 
 def call(function: Callable[..., Any], *args: Any) -> Any:

@@ -51,6 +51,10 @@ class Environment(ABC):
     def dynamics(self) -> Dynamics:
         """The rules, fresh for one run."""
 
+    def seeded_dynamics(self, seed: int) -> Dynamics:
+        """The rules for a run with this seed. Override it if they hold a generator of their own."""
+        return self.dynamics()
+
 
 def as_reward(reward: Any) -> float:
     """A reward from outside code, which may be any kind of number or an array of just one."""

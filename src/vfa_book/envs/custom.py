@@ -1,6 +1,7 @@
 """A reader's own environment, compiled or not."""
 
 import copy
+import secrets
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from vfa_book import checks
 from vfa_book.engine import compiled, is_compilable
 from vfa_book.envs.base import Dynamics, Environment, State, as_reward
+from vfa_book.seeding import reseeded_copy, seeded_globals, side_seeds
 from vfa_book.spaces import Box, Finite, Space
 
 Transition = tuple[State, float, bool, bool]
@@ -24,8 +26,8 @@ class Custom(Environment):
         An object with ``reset(rng) -> state`` and
         ``step(state, action, rng) -> (next_state, reward, terminated, truncated)``. If it is a
         ``NamedTuple`` marked ``@compiled``, learning runs at the speed of the built-in problems.
-        Each run works on a copy. Draw random numbers from ``rng`` alone, or a seed will not
-        repeat its run.
+        Each run works on a copy, in which any generator is seeded afresh from the run's seed.
+        It is best to draw from ``rng``, which gives the same numbers compiled or not.
     n_actions
         Actions are numbered from 0.
     n_states, coordinates
@@ -81,14 +83,25 @@ class Custom(Environment):
         self.step_limit = checks.optional_integer("step_limit", step_limit)
 
     def dynamics(self) -> Dynamics:
-        rules = copy.deepcopy(self.rules)
+        return self.seeded_dynamics(secrets.randbits(48))
+
+    def seeded_dynamics(self, seed: int) -> Dynamics:
+        seeds = side_seeds(seed, "rules")
+        try:
+            rules = reseeded_copy(self.rules, seeds)
+        except TypeError as error:
+            raise TypeError(
+                f"each run works on a copy of rules, but they cannot be copied ({error}). "
+                "A Gymnasium environment is never copied, so write them as one."
+            ) from error
         if not is_compilable(rules):
             return _TidiedRules(rules, self.states)
         # One step in the interpreter turns the usual mistakes into readable errors.
         trial, rng = copy.deepcopy(rules), np.random.default_rng(0)
-        state = trial.reset(rng)
-        self.states.parse(state)
-        _four_values(trial.step(copy.copy(state), 0, rng))
+        with seeded_globals(seeds):
+            state = trial.reset(rng)
+            self.states.parse(state)
+            _four_values(trial.step(copy.copy(state), 0, rng))
         if isinstance(self.states, Finite):
             return _WholeStates(rules)
         if isinstance(state, np.ndarray):

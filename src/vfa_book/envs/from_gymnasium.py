@@ -9,6 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from vfa_book.envs.base import Dynamics, Environment, State, as_reward
+from vfa_book.seeding import GENERATORS, next_seed, reseeded_copy, side_seeds
 from vfa_book.spaces import Box, Finite, Space
 
 MAX_NUMBERED_STATES = 10**6  # a larger tuple of discrete observations is read as a vector
@@ -68,6 +69,8 @@ class _GymnasiumRules:
         # Given the run's own seed, the environment would draw the agent's very random numbers.
         seed = None if self.seeded else int(rng.integers(2**31))
         self.seeded = True
+        if seed is not None:
+            _seed_what_reset_may_miss(self.env, seed)
         try:
             result = self.env.reset(seed=seed)
         except TypeError as error:
@@ -101,6 +104,18 @@ class _GymnasiumRules:
             if exact and given.shape == states.shape:
                 return given.astype(states.dtype, order="C")
         return states.parse(observation)
+
+
+def _seed_what_reset_may_miss(env: Any, seed: int) -> None:
+    """Many environments ignore ``reset``'s seed, keep their own generator or sample a space."""
+    core, seeds = getattr(env, "unwrapped", env), side_seeds(seed, "environment")
+    getattr(core, "np_random", None)  # it is made when first read
+    for name, value in list(getattr(core, "__dict__", {}).items()):
+        if isinstance(value, GENERATORS):
+            setattr(core, name, reseeded_copy(value, seeds))  # the original may be the reader's too
+    for name in ("observation_space", "action_space"):
+        if hasattr(getattr(core, name, None), "seed"):
+            getattr(core, name).seed(next_seed(seeds))
 
 
 class _Numbering:
@@ -161,11 +176,29 @@ def _flatten(space: Any, observation: Any) -> Any:
     from gymnasium import spaces
 
     try:
-        return spaces.flatten(space, observation)
-    except (LookupError, TypeError, ValueError) as error:
+        return spaces.flatten(space, _tidied(space, observation))
+    except (LookupError, TypeError, ValueError, OverflowError) as error:
         raise ValueError(
             f"state {observation!r} is outside the observation space, {space}"
         ) from error
+
+
+def _tidied(space: Any, observation: Any) -> Any:
+    """Refuse what Gymnasium would flatten wrongly: it rounds, and lets an index wrap or spill."""
+    from gymnasium import spaces
+
+    if isinstance(space, spaces.Dict):
+        return {key: _tidied(part, observation[key]) for key, part in space.spaces.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(_tidied(*pair) for pair in zip(space.spaces, observation, strict=True))
+    if space.shape is None or space.dtype is None or space.dtype.kind not in "iu":
+        return observation
+    given = np.asarray(observation).reshape(space.shape)
+    whole = given.astype(space.dtype)
+    discrete = isinstance(space, spaces.Discrete | spaces.MultiDiscrete)
+    if (whole != given).any() or (discrete and whole not in space):
+        raise ValueError(f"{observation!r} is not in {space}")
+    return whole
 
 
 def _numbering(space: Any) -> _Numbering | None:

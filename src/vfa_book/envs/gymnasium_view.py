@@ -14,7 +14,8 @@ class GymnasiumView(gymnasium.Env[Any, Any]):
     """Holds the current state, which this package's rules leave to their caller."""
 
     def __init__(self, env: Environment) -> None:
-        self.states, self.rules, self.n_actions = env.states, env.dynamics(), env.n_actions
+        self.problem, self.rules = env, env.dynamics()
+        self.states, self.n_actions = env.states, env.n_actions
         self.action_space = gymnasium.spaces.Discrete(env.n_actions)
         if isinstance(env.states, Finite):
             self.observation_space = gymnasium.spaces.Discrete(env.states.n)
@@ -28,6 +29,8 @@ class GymnasiumView(gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
+        if seed is not None:
+            self.rules = self.problem.seeded_dynamics(seed)
         self.state = self.rules.reset(self.np_random)
         return self.states.parse(self.state), {}
 

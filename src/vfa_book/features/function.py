@@ -43,9 +43,9 @@ class Function(Features):
     """Your own features, as a function of the state.
 
     On a finite problem the function gets the state as its environment shows it: a number, or for
-    some Gymnasium environments a tuple. It is called once for each state when a run starts, and
-    the run is compiled. On a continuous problem it gets an array of floats at every step; the run
-    is compiled only if the function is decorated with `vfa_book.engine.compiled`.
+    some Gymnasium environments a tuple. Its answer for each state is stored when a run starts, so
+    it must not be random, and the run is compiled. On a continuous problem it gets an array of
+    floats at every step; the run is compiled only if the function is marked `vfa_book.compiled`.
 
     Parameters
     ----------
@@ -75,7 +75,9 @@ class Function(Features):
 
     def table(self, space: Finite) -> Table:
         # Never memoised: the function may read a variable that has changed since the last run.
-        return read_only(self._tabulate([space.observation(s) for s in range(space.n)]))
+        table = self._tabulate([space.observation(s) for s in range(space.n)])
+        space.check_repeatable("function", self.function, table.values)
+        return read_only(table)
 
     def _encode_many(self, states: Any) -> Table:
         if not np.iterable(states):

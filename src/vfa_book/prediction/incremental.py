@@ -28,7 +28,7 @@ def gradient_mc(
     actions before it. The arguments are those of :func:`td0`.
     """
     training = Training(env, approximator, whole_episodes=True, **options)
-    actor, rates = training.policy(policy, behaviour), _rates(training, alpha, gamma)
+    actor, rates = training.policy(policy, behaviour), training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.gradient_mc, actor, training.model, *rates)
 
 
@@ -73,7 +73,7 @@ def td0(
     (-0.5, 0.5, False)
     """
     training = Training(env, approximator, **options)
-    actor, rates = training.policy(policy, behaviour), _rates(training, alpha, gamma)
+    actor, rates = training.policy(policy, behaviour), training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.td0, actor, training.model, *rates)
 
 
@@ -92,8 +92,8 @@ def n_step_td(
 
     A step costs time in proportion to ``n``. The other arguments are those of :func:`td0`.
     """
-    training = Training(env, approximator, **options)
-    actor, rates = training.policy(policy, behaviour), _rates(training, alpha, gamma)
+    training = Training(env, approximator, delayed=True, **options)
+    actor, rates = training.policy(policy, behaviour), training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.n_step_td, actor, training.model, checks.integer("n", n), *rates)
 
 
@@ -120,7 +120,7 @@ def offline_lambda_return(
     checks.choice("updates", updates, ("in_order", "summed"))
     training = Training(env, approximator, whole_episodes=True, **options)
     actor, v = training.policy(policy, behaviour), training.model
-    settings = checks.unit("lam", lam), *_rates(training, alpha, gamma)
+    settings = checks.unit("lam", lam), *training.alpha_and_gamma(alpha, gamma)
     if updates == "summed":
         return training.run(loops.lambda_return_summed, actor, v, training.trace(), *settings)
     return training.run(loops.lambda_return_in_order, actor, v, *settings)
@@ -162,7 +162,7 @@ def td_lambda(
         z = ReplacingTrace(z)
     if not online:
         z = DeferredTrace(z, pending.weights, v.weights)
-    settings = checks.unit("lam", lam), *_rates(training, alpha, gamma)
+    settings = checks.unit("lam", lam), *training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.td_lambda, actor, v, z, *settings)
 
 
@@ -183,9 +183,5 @@ def true_online_td_lambda(
     """
     training = Training(env, need_linear(approximator, "true online TD(λ)"), **options)
     actor, v, z = training.policy(policy), training.model, training.trace()
-    settings = checks.unit("lam", lam), *_rates(training, alpha, gamma)
+    settings = checks.unit("lam", lam), *training.alpha_and_gamma(alpha, gamma)
     return training.run(loops.true_online_td_lambda, actor, v, z, *settings)
-
-
-def _rates(training: Training, alpha: float | Schedule, gamma: float) -> tuple[Any, float]:
-    return training.rate("alpha", alpha), checks.unit("gamma", gamma)

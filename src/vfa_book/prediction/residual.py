@@ -2,7 +2,6 @@
 
 from typing import Any, Unpack
 
-from vfa_book import checks
 from vfa_book.engine import is_compilable
 from vfa_book.prediction import residual_loops
 from vfa_book.schedules import Schedule
@@ -46,4 +45,4 @@ def residual_gradient(
         )
     loop = residual_loops.double_sampling if double_sampling else residual_loops.naive
     parts = training.policy(policy, behaviour), training.model, training.trace()
-    return training.run(loop, *parts, training.rate("alpha", alpha), checks.unit("gamma", gamma))
+    return training.run(loop, *parts, *training.alpha_and_gamma(alpha, gamma))

@@ -58,13 +58,26 @@ class ArrayMailbox(NamedTuple):
 
 
 @compiled
+class Listener(NamedTuple):
+    """Only Python sees Ctrl-C, so long work that takes no steps must call back now and then too."""
+
+    host: int
+    calls: NDArray[np.int64]
+
+    def listen(self) -> None:
+        self.calls[0] += 1
+        if self.calls[0] % _LISTEN_EVERY == 0:
+            _ask(self.host, _LISTEN)
+
+
+@compiled
 class Relay(NamedTuple):
     """Rules that ask a host to take each step, and read what it wrote."""
 
     host: int
     mailbox: Any
     outcome: NDArray[np.float64]
-    polls: NDArray[np.int64]
+    listener: Listener
 
     def reset(self, rng: Generator) -> State:
         _ask(self.host, _RESET)
@@ -79,13 +92,9 @@ class Relay(NamedTuple):
 
 @compiled
 class RelayedMonitor(Monitor):
-    """Only Python sees Ctrl-C, so long work that takes no steps must call back now and then too."""
-
     def stopped(self) -> bool:
         relay: Any = self.rules
-        relay.polls[0] += 1
-        if relay.polls[0] % _LISTEN_EVERY == 0:
-            _ask(relay.host, _LISTEN)
+        relay.listener.listen()
         return self.tally.counts[STOP] != 0
 
 
@@ -100,7 +109,9 @@ class Host:
             if isinstance(states, Finite)
             else ArrayMailbox(np.zeros(states.shape, states.dtype))
         )
-        self.relay = Relay(id(self), mailbox, np.zeros(3), np.zeros(1, np.int64))
+        self.relay = Relay(
+            id(self), mailbox, np.zeros(3), Listener(id(self), np.zeros(1, np.int64))
+        )
         _hosts[id(self)] = self
 
     def answer(self, action: int) -> None:

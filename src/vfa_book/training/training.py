@@ -1,5 +1,6 @@
 """One run of an algorithm: everything that a front door does before and after the loop."""
 
+import functools
 import secrets
 from collections.abc import Callable
 from typing import Any, TypedDict, Unpack
@@ -13,9 +14,11 @@ from vfa_book.approximators.base import Model, Trace
 from vfa_book.engine import is_compilable, prepare
 from vfa_book.envs import as_environment
 from vfa_book.schedules import Rate, Schedule, as_schedule, linear
+from vfa_book.seeding import seeded_globals, side_seeds
 from vfa_book.spaces import Finite
 from vfa_book.training import monitor as m
 from vfa_book.training.execution import execute
+from vfa_book.training.listening import Abandonment, ListeningRate
 from vfa_book.training.policies import Policy, PolicyLike, fixed_policy
 from vfa_book.training.relay import Host, RelayedMonitor
 from vfa_book.training.run import Run
@@ -40,6 +43,10 @@ class RunOptions(TypedDict, total=False):
         interpreted environment.
     seed
         The same seed gives the same run. By default a new one is drawn, and kept in ``run.seed``.
+        Your own code may draw from ``np.random``, ``random`` or ``torch.rand``: they are seeded
+        for the run, and then put back as they were. The generators that an environment holds are
+        seeded too. A seed cannot reach any other generator of yours, nor the global ones while
+        several runs share them from different threads.
     weights
         Start from these, such as an earlier run's.
     record_every
@@ -75,6 +82,9 @@ class Training:
         Whether the model has an output for each action, or one for the state.
     whole_episodes
         Whether the loop holds each episode until its end, and so needs episodes that end.
+    delayed
+        Whether the loop can owe many updates when an episode ends, as *n*-step methods do. Its
+        rates then listen for Ctrl-C. ``whole_episodes`` implies it.
     acting
         ``False`` for a loop that learns from stored data: ``env`` is never stepped, and the run is
         one episode without a time limit.
@@ -102,6 +112,7 @@ class Training:
         *,
         action_values: bool = False,
         whole_episodes: bool = False,
+        delayed: bool = False,
         acting: bool = True,
         **options: Unpack[RunOptions],
     ) -> None:
@@ -112,6 +123,7 @@ class Training:
         self.approximator = as_approximator(approximator)
         self.options = options
         self.action_values = action_values
+        self.delayed = delayed or whole_episodes
         self.n_outputs = self.env.n_actions if action_values else 1
         self.seed = _integer_option(options, "seed", secrets.randbits(48), low=0)
         self.rng = np.random.default_rng(self.seed)
@@ -122,7 +134,7 @@ class Training:
         limit = _integer_option(options, "max_episode_steps", self.env.step_limit or m.NEVER)
         self.step_limit = limit if acting else m.NEVER
         # Without the rules, a loop compiles whatever the environment is.
-        rules: Any = self.env.dynamics() if acting else None
+        rules: Any = self.env.seeded_dynamics(self.seed) if acting else None
         self.tally = self._tally(self._patience(rules, whole_episodes))
         self.monitor = m.Monitor(rules, self.env.n_actions, m.guard(self.env.states), self.tally)
 
@@ -131,6 +143,10 @@ class Training:
         schedule = as_schedule(name, value, high)
         clock = m.STEP_CLOCK if schedule.per == "step" else m.EPISODE_CLOCK
         return schedule.rate(self.counter(clock))
+
+    def alpha_and_gamma(self, alpha: float | Schedule, gamma: float) -> tuple[Rate, float]:
+        """The step size and the discount, checked, with which most loops' settings end."""
+        return self.rate("alpha", alpha), checks.unit("gamma", gamma)
 
     def over_the_run(self, start: float, end: float, share: float = 1.0) -> Schedule:
         """A straight line from ``start`` to ``end`` over the first ``share`` of the budget."""
@@ -172,12 +188,19 @@ class Training:
         if snapshots is not None:
             monitor = monitor._replace(tally=tally._replace(snapshots=snapshots))
         relayed = compile and not is_compilable(monitor.rules) and is_compilable(args)
+        abandoned = np.zeros(1, bool)
+        listener: Any = Abandonment(abandoned)
         if relayed:
             host = Host(monitor.rules, self.env.states, self.rng)
-            monitor = RelayedMonitor(host.relay, *monitor[1:])
+            monitor, listener = RelayedMonitor(host.relay, *monitor[1:]), host.relay.listener
+        if self.delayed:
+            args = tuple(ListeningRate(a, listener) if isinstance(a, Rate) else a for a in args)
         prepared = prepare(loop, monitor, *args, self.rng, compile=compile)
         if relayed:  # like an interpreted loop, it stays on this thread and sees Ctrl-C itself
             prepared = prepared._replace(compiled=False)
+        if relayed or not prepared.all_ours:
+            seeded = seeded_globals(self._seeds_for_globals, in_python=not prepared.compiled)
+            prepared = prepared._replace(start=seeded(prepared.start))
         try:
             execute(
                 prepared,
@@ -193,6 +216,7 @@ class Training:
                     "under this policy. Pass max_episode_steps= to truncate episodes."
                 )
         except BaseException as error:
+            abandoned[0] = True
             if isinstance(error, m.BadStateError) and not error.args:
                 error.args = (self._describe_bad_state(),)
             if counts[m.STEPS]:
@@ -201,6 +225,10 @@ class Training:
                 keep_unfinished(lambda: finish(so_far), error)
             raise
         return finish(self._result(prepared.compiled))
+
+    @functools.cached_property
+    def _seeds_for_globals(self) -> np.random.SeedSequence:
+        return side_seeds(self.seed, "globals")
 
     def _patience(self, rules: Any, whole_episodes: bool) -> int:
         """How long an episode may last before it is taken never to end."""

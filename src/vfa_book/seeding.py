@@ -1,0 +1,63 @@
+"""Making a seed repeat a run even when a reader's code does not draw from the run's generator."""
+
+# ruff: noqa: NPY002
+
+import copy
+import random
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.random import SeedSequence
+
+from vfa_book.engine import seeded_in_compiled_code
+
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+
+_globals_on_loan = threading.RLock()
+
+
+def side_seeds(seed: int, purpose: str) -> SeedSequence:
+    """A source of seeds, independent of ``default_rng(seed)`` and of those for other purposes."""
+    return SeedSequence(seed, spawn_key=tuple(purpose.encode()))
+
+
+def next_seed(seeds: SeedSequence) -> int:
+    """A new seed at each call, small enough for any generator."""
+    return int(seeds.spawn(1)[0].generate_state(1)[0])
+
+
+@contextmanager
+def seeded_globals(seeds: SeedSequence, in_python: bool = True) -> Iterator[None]:
+    """Seed ``np.random``, ``random`` and PyTorch for a while, and then put them back as they were.
+
+    Compiled code has generators of its own, one set to a thread. Python's are shared by all
+    threads, so they are left alone while another thread has them.
+    """
+    with ExitStack() as stack:
+        stack.enter_context(seeded_in_compiled_code(next_seed(seeds), next_seed(seeds)))
+        if in_python and _globals_on_loan.acquire(blocking=False):
+            stack.callback(_globals_on_loan.release)
+            stack.callback(np.random.set_state, np.random.get_state(legacy=False))
+            np.random.seed(next_seed(seeds))
+            stack.callback(random.setstate, random.getstate())
+            random.seed(next_seed(seeds))
+            if torch := sys.modules.get("torch"):
+                stack.callback(torch.set_rng_state, torch.get_rng_state())
+                torch.default_generator.manual_seed(next_seed(seeds))
+        yield
+
+
+def reseeded_copy(value: Any, seeds: SeedSequence) -> Any:
+    """A deep copy whose generators are seeded afresh. A plain copy would replay the same draws."""
+    copies: dict[int, Any] = {}
+    result = copy.deepcopy(value, copies)
+    for item in copies.values():
+        if isinstance(item, np.random.BitGenerator):
+            item.state = type(item)(next_seed(seeds)).state
+        elif isinstance(item, random.Random):
+            item.seed(next_seed(seeds))
+    return result
