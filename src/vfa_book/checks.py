@@ -57,6 +57,13 @@ def optional_integer(name: str, value: Any, low: float = 1) -> int | None:
     return None if value is None else integer(name, value, low)
 
 
+def flag(name: str, value: Any) -> bool:
+    """True or False, given as such or as 1 or 0. The text "False" would count as true."""
+    if getattr(value, "ndim", 0) or value not in (False, True):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def floats(name: str, value: Any, copy: bool = False) -> NDArray[np.float64]:
     """A float64 array, which may hold NaN, as a run that diverged does."""
     if isinstance(value, np.ndarray) and value.dtype.kind == "c" and value.imag.any():

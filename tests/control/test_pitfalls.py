@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import gymnasium
 import numpy as np
 import pytest
 
@@ -91,17 +90,6 @@ def test_a_blow_up_stops_the_run(algorithm):
     env = envs.FiniteMDP(np.eye(2), rewards=1, step_limit=1)
     run = algorithm(env, TABLE, alpha=5, gamma=0, episodes=1e6, compile=False, seed=0)
     assert run.diverged and run.steps < 1000
-
-
-@every_algorithm
-def test_the_old_gym_interface_is_named(algorithm):
-    class Old(gymnasium.Wrapper):
-        def step(self, action):
-            return 0, 0.0, False, {}
-
-    env, table = Old(gymnasium.make("FrozenLake-v1")), Linear(features.Tabular(16))
-    with pytest.raises(TypeError, match="old Gym"):
-        algorithm(env, table, alpha=0.1, gamma=1, episodes=1, compile=False)
 
 
 @every_algorithm

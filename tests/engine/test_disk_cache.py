@@ -1,10 +1,14 @@
+import errno
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from numba.core import caching
+
 import vfa_book
+from vfa_book.engine import kernel
 
 CALLER = """
 from vfa_book.callee import answer
@@ -67,3 +71,14 @@ def test_the_package_works_with_nowhere_to_write(tmp_path):
     )
     variables = os.environ | variables | {"PYTHONPATH": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", script], env=variables).split() == [b"7"]
+
+
+def test_a_full_disk_does_not_stop_a_compilation(monkeypatch):
+    def refuse(*_):
+        refused.append(True)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    refused = []
+    monkeypatch.setattr(caching.IndexDataCacheFile, "save", refuse)
+    assert kernel(lambda x: x + 1)(1) == 2
+    assert refused

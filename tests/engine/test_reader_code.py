@@ -173,16 +173,19 @@ def test_an_empty_list_may_be_replaced_by_a_slice_of_itself():
     def sum_of_windows(episodes, n):
         total = 0.0
         while episodes > 0:
-            episodes, done, t = episodes - 1, False, 0
+            episodes -= 1
+            done = False
             window = []
+            t = 0
             while not done:
                 t += 1
                 window.append((t, 1.0))
                 done = t > 5
                 while len(window) == n or (done and len(window) > 0):
                     for k in range(len(window) - 1, -1, -1):
-                        total += window[k][1]
-                    window = window[1:]
+                        _, reward = window[k]
+                        total += reward
+                    (_, _), window = window[0], window[1:]
         return total
 
     assert sum_of_windows(2, 3) == 2 * (4 * 3 + 2 + 1)

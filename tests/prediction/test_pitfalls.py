@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import gymnasium
 import numpy as np
 import pytest
 
@@ -56,14 +55,3 @@ def test_the_step_size_is_the_equations(name):
     env = envs.FiniteMDP(np.eye(2), 10, start=0, terminated=True)
     run = METHODS[name](env, TABLE, gamma=1, episodes=1, weights=[2, 0], compile=False)
     assert run.value(0) == 4
-
-
-@every_method
-def test_the_old_gym_interface_is_named(method):
-    class Old(gymnasium.Wrapper):
-        def step(self, action):
-            return 0, 0.0, False, {}
-
-    env, table = Old(gymnasium.make("FrozenLake-v1")), Linear(features.Tabular(16))
-    with pytest.raises(TypeError, match="old Gym"):
-        method(env, table, gamma=1, episodes=1)

@@ -317,4 +317,5 @@ class _PackageCache(caching.FunctionCache):
     def save_overload(self, signature: Any, result: Any) -> None:
         if READER_MARK not in str(signature):
             self._select(signature, result.codegen)
-            super().save_overload(signature, result)
+            with contextlib.suppress(OSError):  # a full disk costs only the next compilation
+                super().save_overload(signature, result)

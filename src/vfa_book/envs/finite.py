@@ -208,9 +208,10 @@ def _terminal_mask(terminal: Any, n_states: int) -> np.ndarray:
         return mask
     if isinstance(terminal, set | frozenset):
         terminal = sorted(terminal)
+    given = checks.array("terminal", terminal)
     if np.asarray(terminal).dtype == bool:
-        return checks.array("terminal", terminal, shape=(n_states,)).astype(bool)
-    states = checks.whole_numbers("terminal", terminal, n_states).ravel()
+        return checks.array("terminal", given, shape=(n_states,)).astype(bool)
+    states = checks.whole_numbers("terminal", given, n_states).ravel()
     if n_states > 2 and len(states) == n_states and states.max() <= 1:
         return states.astype(bool)  # zeros and ones, one for each state, can only mean a mask
     mask[states] = True

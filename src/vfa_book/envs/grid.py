@@ -63,7 +63,7 @@ class GridWorld(FiniteMDP):
         end_at_target: bool = False,
         step_limit: int | None = None,
     ) -> None:
-        if np.shape(shape) != (2,):
+        if checks.floats("shape", shape).shape != (2,):
             raise ValueError(f"shape must be (rows, columns), got {shape!r}")
         rows, columns = (checks.integer("shape", side) for side in shape)
         checks.fits_in_memory("a grid of this shape", 600 * rows * columns)
@@ -72,6 +72,8 @@ class GridWorld(FiniteMDP):
             forbidden = FORBIDDEN if self.shape == (5, 5) else ()
         if target is None:
             target = (3, 2) if self.shape == (5, 5) else (rows - 1, columns - 1)
+        if not np.iterable(forbidden):
+            raise TypeError(f"forbidden must be a list of cells, not {forbidden!r}")
         self.forbidden = tuple(self._checked_cell("forbidden", cell) for cell in forbidden)
         self.target = self._checked_cell("target", target)
         if self.target in self.forbidden:
@@ -89,13 +91,16 @@ class GridWorld(FiniteMDP):
         rewards = pays.ravel()[next_states]
         rewards[(aimed != landed).any(axis=1)] = checks.number("boundary_reward", boundary_reward)
 
-        if np.shape(start) == self.shape:
+        start_shape = checks.floats("start", start).shape
+        if start_shape == self.shape:
             start = np.ravel(start)
-        elif np.shape(start) == (2,):
+        elif start_shape == (2,):
             start = self.state(self._checked_cell("start", start))
         n = len(next_states)
         table = Outcomes(np.arange(n + 1), next_states, np.ones(n), rewards, np.zeros(n, bool))
-        terminal = [self.state(self.target)] if end_at_target else None
+        terminal = (
+            [self.state(self.target)] if checks.flag("end_at_target", end_at_target) else None
+        )
         self._set_up("the grid", table, len(self.moves), start, terminal, cells, step_limit)
 
     def state(self, cell: Any) -> int:
@@ -108,7 +113,7 @@ class GridWorld(FiniteMDP):
         return divmod(checks.integer("state", state, low=0, high=self.n_states - 1), self.shape[1])
 
     def _checked_cell(self, name: str, cell: Any) -> tuple[int, int]:
-        if np.shape(cell) != (2,):
+        if checks.floats(name, cell).shape != (2,):
             raise ValueError(f"{name} must give a cell as (row, column), got {cell!r}")
         return (
             checks.integer(f"the row of {name}", cell[0], low=0, high=self.shape[0] - 1),

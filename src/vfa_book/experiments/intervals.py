@@ -32,7 +32,7 @@ def interval(samples: ArrayLike, axis: int = 0) -> tuple[Any, Any, Any]:
     >>> [round(float(x), 2) for x in interval([1, 2, 3, 4, 5])]
     [3.0, 1.04, 4.96]
     """
-    values = checks.floats("samples", samples)
+    values, axis = checks.floats("samples", samples), checks.integer("axis", axis, low=-np.inf)
     if not -values.ndim <= axis < values.ndim or values.shape[axis] == 0:
         raise ValueError(f"samples of shape {values.shape} have nothing along axis {axis}")
     n = values.shape[axis]

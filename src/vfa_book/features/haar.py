@@ -65,7 +65,7 @@ class Haar(Bounded):
     ) -> None:
         super().__init__(low, high)
         self.levels = checks.integer("levels", levels, low=0, high=25)
-        self.orthonormal = bool(orthonormal)
+        self.orthonormal = checks.flag("orthonormal", orthonormal)
         self._set_size(
             capped_product([2**self.levels] * self.dimensions),
             capped_product([self.levels + 1] * self.dimensions),

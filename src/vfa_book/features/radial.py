@@ -83,7 +83,7 @@ class RBF(Bounded):
             self._set_size(len(self.centres), len(self.centres), "use fewer centres")
         gap = 1 / max(self.n_features ** (1 / self.dimensions) - 1, 1)
         self.width = gap if width is None else checks.positive("width", width)
-        self.normalise = bool(normalise)
+        self.normalise = checks.flag("normalise", normalise)
 
     def _grid(self, along_each: int) -> np.ndarray:
         count = capped_product([along_each] * self.dimensions)

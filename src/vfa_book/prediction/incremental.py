@@ -147,6 +147,7 @@ def td_lambda(
     those of :func:`td0`.
     """
     checks.choice("trace", trace, ("accumulating", "replacing"))
+    online = checks.flag("online", online)
     training = Training(env, approximator, whole_episodes=not online, **options)
     actor, v, recipe = training.policy(policy, behaviour), training.model, training.approximator
     z: Any

@@ -2,6 +2,7 @@
 
 from typing import Any, Unpack
 
+from vfa_book import checks
 from vfa_book.engine import is_compilable
 from vfa_book.prediction import residual_loops
 from vfa_book.schedules import Schedule
@@ -37,6 +38,7 @@ def residual_gradient(
     >>> run.values().round(2)
     array([0.5 , 0.75, 0.25])
     """
+    double_sampling = checks.flag("double_sampling", double_sampling)
     training = Training(env, approximator, **options)
     if double_sampling and not is_compilable(training.monitor.rules):
         raise ValueError(

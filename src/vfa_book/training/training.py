@@ -183,7 +183,8 @@ class Training:
         model does not hold the weights learned so far.
         """
         tally, counts = self.tally, self.tally.counts
-        compile = bool(self.options.get("compile", True))
+        compile = checks.flag("compile", self.options.get("compile", True))
+        progress = checks.flag("progress", self.options.get("progress", True))
         monitor = self.monitor
         if snapshots is not None:
             monitor = monitor._replace(tally=tally._replace(snapshots=snapshots))
@@ -208,7 +209,7 @@ class Training:
                 total=self.budget,
                 unit=f" {self.per}s",
                 stop=lambda: counts.put(m.STOP, m.INTERRUPTED),
-                progress=self.options.get("progress", True),
+                progress=progress,
             )
             if counts[m.STOP] == m.ENDLESS:
                 raise ValueError(

@@ -16,7 +16,7 @@ from vfa_book.experiments.tables.common import (
 )
 
 # Gradient TD's second step size falls more slowly than the first, so that α/β tends to 0.
-BETA = Call(schedules.power, 0.05, 0.75, 1000)
+_BETA = Call(schedules.power, 0.05, 0.75, 1000)
 # Importance-weighted returns are so noisy that they need shorter steps, and more of them.
 _CAUTIOUS = {"alpha": Call(schedules.power, 0.005, 1, 1000), "steps": 800_000, "record_every": 400}
 _LAMBDA = 0.2
@@ -38,21 +38,18 @@ _TWO_STATES = {
 
 def _predicting(method: str, column: str, off_policy: bool) -> Experiment:
     """Every method in a column meets the same problem, approximator and starting weights."""
-    data: dict[str, Any]
+    env, approximator = Call(envs.GoOrQuit), _TWO_STATES[column]
+    data: dict[str, Any] = {"policy": [[0, 1], [0, 1]]}
     if off_policy:
-        env, approximator = Call(envs.GoOrQuit), _TWO_STATES[column]
-        data = {"policy": [[0, 1], [0, 1]], "behaviour": [[0.9, 0.1], [0, 1]]}
+        data["behaviour"] = [[0.9, 0.1], [0, 1]]
     elif column == "non-linear":
         env = Call(envs.SpiralChain, 1, values=[0.25, 0, -0.25], ending=0.1)
         approximator, data = Call(Spiral), {}
-    else:
-        env, approximator = Call(envs.GoOrQuit), _TWO_STATES[column]
-        data = {"policy": [[0, 1], [0, 1]]}
     algorithms: dict[str, Any] = {
         "MC": (prediction.gradient_mc, SAMPLED),
         "TD(0)": (prediction.td0, SAMPLED),
         "TD(λ)": (prediction.td_lambda, {"lam": _LAMBDA, **SAMPLED}),
-        "Gradient TD": (prediction.tdc, {"beta": BETA, **SAMPLED}),
+        "Gradient TD": (prediction.tdc, {"beta": _BETA, **SAMPLED}),
         "LSMC": (prediction.lsmc, LENGTH),
         "LSTD": (prediction.lstd, LENGTH),
     }
