@@ -65,7 +65,7 @@ class Finite:
         """The number of a state, given as its environment shows it."""
         if self.translate is not None:
             state = self.translate(state)
-        if isinstance(state, bool | np.bool_ | np.ndarray) and np.size(state) == 1:
+        if isinstance(state, bool) or (hasattr(state, "__array__") and np.asarray(state).size == 1):
             state = np.asarray(state).item()
             state = int(state) if isinstance(state, bool) else state
         return checks.integer("state", state, 0, self.n - 1)

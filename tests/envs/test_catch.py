@@ -73,3 +73,12 @@ def test_play_records_the_paddle_and_checks_the_policy():
     assert rally.states.shape == (4, 2, 4, 4)
     with pytest.raises(ValueError, match="policy's action"):
         game.play(lambda state: 3, 0, 0)
+
+
+def test_a_step_after_the_end_is_refused_before_it_draws_outside_the_image():
+    rules, rng = envs.Catch(size=4).dynamics(), np.random.default_rng(0)
+    state = rules.reset(rng)
+    for _ in range(3):
+        state, *_ = rules.step(state, 1, rng)
+    with pytest.raises(IndexError, match="has landed"):
+        rules.step(state, 1, rng)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium import spaces
 
 from vfa_book import compiled, envs, features, prediction
@@ -199,6 +200,44 @@ def test_a_step_starts_from_the_state_given_or_is_refused():
     rules.step(rules.reset(rng), 0, rng)
     with pytest.raises(ValueError, match="only from the state that it is in"):
         rules.step(0, 0, rng)
+
+
+class Returns:
+    def __init__(self, *result):
+        self.result = result
+
+    def reset(self, rng):
+        return 0
+
+    def step(self, state, action, rng):
+        return self.result
+
+
+@pytest.mark.parametrize(
+    ("endings", "message"),
+    [
+        ((False, {"lives": 3}), "old Gym"),
+        ((False, {}), "old Gym"),
+        (("no", False), "True or False as terminated"),
+        ((False, np.array([True, False])), "True or False as truncated"),
+    ],
+)
+def test_rules_must_say_plainly_how_an_episode_ends(endings, message):
+    env = envs.Custom(Returns(0, 1, *endings), n_actions=1, n_states=3)
+    with pytest.raises(TypeError, match=message):
+        prediction.td0(env, Linear(THREE_TILES), **SETTINGS)
+
+
+@pytest.mark.parametrize("no", [0, None, [False], np.zeros(1), torch.tensor(False)])
+def test_every_kind_of_no_leaves_the_episode_running(no):
+    class Untidy(Corridor):
+        def step(self, action):
+            return torch.tensor(0), 1, no, no, {}
+
+    rules = envs.Custom(Returns(torch.tensor(0), 1, no, no), n_actions=1, n_states=3)
+    for env in (rules, Untidy(spaces.Discrete(3), int)):
+        run = prediction.td0(env, Linear(THREE_TILES), max_episode_steps=4, **SETTINGS)
+        assert run.lengths.tolist() == [4] * 3
 
 
 def test_a_gymnasium_environment_is_not_taken_for_rules():

@@ -1,9 +1,11 @@
+from typing import NamedTuple
+
 import gymnasium
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from vfa_book import envs, exact, features, prediction
+from vfa_book import compiled, envs, exact, features, prediction
 from vfa_book.approximators import MLP, Linear
 
 
@@ -88,3 +90,31 @@ def test_a_networks_step_is_the_gradient_of_the_squared_td_error():
     start = step(0).weights.astype(float)
     slope = [(loss(start + h) - loss(start - h)) / 0.02 for h in 0.01 * np.eye(len(start))]
     assert_allclose(step(0.5, start).weights, start - 0.5 * np.array(slope), atol=2e-3)
+
+
+def test_rules_that_remember_cannot_be_sampled_twice():
+    @compiled
+    class Counting(NamedTuple):
+        taken: np.ndarray
+        memory: int
+
+        def reset(self, rng):
+            self.taken[0] = 0
+            return 0
+
+        def step(self, state, action, rng):
+            self.taken[0] += self.memory
+            return 0, 1.0, self.taken[0] == 3, False
+
+    def learn(env):
+        model = Linear(features.Function(lambda state: [1], 1))
+        settings = {"alpha": 0.1, "gamma": 0.9, "steps": 5, "compile": False}
+        return prediction.residual_gradient(env, model, double_sampling=True, **settings)
+
+    def counting(memory):
+        return envs.Custom(Counting(np.zeros(1), memory), n_actions=1, n_states=1)
+
+    for env in (envs.Catch(), counting(1)):
+        with pytest.raises(ValueError, match="cannot be rewound"):
+            learn(env)
+    assert learn(counting(0)).steps == learn(envs.CartPole()).steps == 5

@@ -56,6 +56,16 @@ class Environment(ABC):
         return self.dynamics()
 
 
+def as_ending(name: str, flag: Any) -> bool:
+    """``terminated`` or ``truncated`` from outside code, where ``[False]`` must not be true."""
+    if isinstance(flag, (bool, np.bool_)) or flag is None:
+        return bool(flag)
+    given = np.asarray(flag)
+    if given.size != 1 or given.dtype.kind not in "biuf":
+        raise TypeError(f"env must return True or False as {name}, not {flag!r}")
+    return bool(given.item())
+
+
 def as_reward(reward: Any) -> float:
     """A reward from outside code, which may be any kind of number or an array of just one."""
     if isinstance(reward, (float, int, np.number)):

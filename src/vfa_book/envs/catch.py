@@ -48,6 +48,8 @@ class CatchDynamics(NamedTuple):
         return image, 1.0 if paddle == column else -1.0, True, False
 
     def place(self, row: int, column: int, drift: int, paddle: int) -> None:
+        if row >= self.size:
+            raise IndexError("the ball has landed: reset before stepping again")
         self.hidden[0], self.hidden[1], self.hidden[2], self.hidden[3] = row, column, drift, paddle
 
     def draw(self, frame: Image) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from vfa_book import checks
 from vfa_book.engine import compiled, is_compilable
-from vfa_book.envs.base import Dynamics, Environment, State, as_reward
+from vfa_book.envs.base import Dynamics, Environment, State, as_ending, as_reward
 from vfa_book.seeding import reseeded_copy, seeded_globals, side_seeds
 from vfa_book.spaces import Box, Finite, Space
 
@@ -101,7 +101,7 @@ class Custom(Environment):
         with seeded_globals(seeds):
             state = trial.reset(rng)
             self.states.parse(state)
-            _four_values(trial.step(copy.copy(state), 0, rng))
+            _transition(trial.step(copy.copy(state), 0, rng))
         if isinstance(self.states, Finite):
             return _WholeStates(rules)
         if isinstance(state, np.ndarray):
@@ -162,17 +162,24 @@ class _TidiedRules:
     def step(self, state: State, action: int, rng: Generator) -> Transition:
         if state is not self.shown and not np.array_equal(state, self.shown):
             self.state = copy.copy(state)  # a reader's loop is planning from there
-        self.state, reward, terminated, truncated = _four_values(
+        self.state, reward, terminated, truncated = _transition(
             self.rules.step(self.state, action, rng)
         )
         self.shown = None if terminated else self.states.parse(self.state)
         next_state = state if terminated else self.shown
-        return next_state, as_reward(reward), bool(terminated), bool(truncated)
+        return next_state, reward, terminated, truncated
 
 
-def _four_values(result: Any) -> Transition:
+def _transition(result: Any) -> Transition:
     if not isinstance(result, tuple) or len(result) != 4:
         raise TypeError(
             f"rules.step must return (next_state, reward, terminated, truncated), not {result!r}"
         )
-    return result
+    state, reward, terminated, truncated = result
+    if isinstance(truncated, dict):
+        raise TypeError(
+            "rules.step returned (next_state, reward, done, info), as old Gym environments do. "
+            "Return (next_state, reward, terminated, truncated)."
+        )
+    endings = as_ending("terminated", terminated), as_ending("truncated", truncated)
+    return state, as_reward(reward), *endings

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from vfa_book.envs.base import Dynamics, Environment, State, as_reward
+from vfa_book.envs.base import Dynamics, Environment, State, as_ending, as_reward
 from vfa_book.seeding import GENERATORS, next_seed, reseeded_copy, side_seeds
 from vfa_book.spaces import Box, Finite, Space
 
@@ -92,8 +92,9 @@ class _GymnasiumRules:
                 f"(observation, reward, terminated, truncated, info). {_OLD_API}"
             )
         observation, reward, terminated, truncated, _ = result
+        terminated = as_ending("terminated", terminated)
         self.state = state if terminated else self.copy(observation)
-        return self.state, as_reward(reward), bool(terminated), bool(truncated)
+        return self.state, as_reward(reward), terminated, as_ending("truncated", truncated)
 
     def copy(self, observation: Any) -> State:
         """Environments often reuse one array. The monitor checks that its entries are finite."""

@@ -2,12 +2,18 @@
 
 from typing import Any, Unpack
 
+import numpy as np
+
 from vfa_book import checks
 from vfa_book.engine import is_compilable
+from vfa_book.envs import Environment, FiniteMDP
 from vfa_book.prediction import residual_loops
 from vfa_book.schedules import Schedule
+from vfa_book.seeding import seeded_globals, side_seeds
 from vfa_book.training import Run, RunOptions, Training
 from vfa_book.training.policies import PolicyLike
+
+_TRIAL_STEPS = 20
 
 
 def residual_gradient(
@@ -26,8 +32,8 @@ def residual_gradient(
     The naive form uses one next state in both places, and minimises the mean squared TD error.
     With ``double_sampling=True`` the gradient uses a second, independent action and next state,
     and it minimises the Bellman error. That needs an environment that can be stepped twice from
-    one state: a built-in one, or compiled rules that keep no state of their own. Only the first
-    sample counts as a step. The other arguments are those of :func:`td0`.
+    one state: a built-in one other than Catch, or compiled rules that keep no state of their own.
+    Only the first sample counts as a step. The other arguments are those of :func:`td0`.
 
     Examples
     --------
@@ -40,11 +46,34 @@ def residual_gradient(
     """
     double_sampling = checks.flag("double_sampling", double_sampling)
     training = Training(env, approximator, **options)
-    if double_sampling and not is_compilable(training.monitor.rules):
+    if double_sampling and not _can_be_rewound(training.env):
         raise ValueError(
             "double_sampling needs two next states from one state, but env cannot be rewound. Use "
-            "a built-in environment, FiniteMDP.from_gymnasium, or Custom with @compiled rules."
+            "a FiniteMDP (see FiniteMDP.from_gymnasium), or Custom with @compiled rules that keep "
+            "no state of their own."
         )
     loop = residual_loops.double_sampling if double_sampling else residual_loops.naive
     parts = training.policy(policy, behaviour), training.model, training.trace()
     return training.run(loop, *parts, *training.alpha_and_gamma(alpha, gamma))
+
+
+def _can_be_rewound(env: Environment) -> bool:
+    """Whether a step depends on the state given alone: a few trial steps must change no array."""
+    if isinstance(env, FiniteMDP):
+        return True
+    rules, rng = env.seeded_dynamics(0), np.random.default_rng(0)
+    if not is_compilable(rules):
+        return False
+    with seeded_globals(side_seeds(0, "trial")):
+        state, before = rules.reset(rng), _arrays_in(rules)
+        for t in range(_TRIAL_STEPS):
+            state, _, terminated, truncated = rules.step(state, t % env.n_actions, rng)
+            if terminated or truncated:
+                break
+    return _arrays_in(rules) == before
+
+
+def _arrays_in(part: Any) -> Any:
+    if isinstance(part, tuple):
+        return [_arrays_in(field) for field in part]
+    return part.tobytes() if isinstance(part, np.ndarray) else None
