@@ -1,7 +1,6 @@
 """Checkers for chapter 10: targets, importance weights, and a whole DQN in PyTorch."""
 
 import copy
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -136,10 +135,10 @@ def _learned_values(train: Callable[..., nn.Module | None], seed: int) -> torch.
 
 
 def _slipped(
-    slip: str,
     env: Any,
     net: nn.Module,
     *,
+    slip: str,
     steps: int,
     seed: int,
     gamma: float,
@@ -151,16 +150,16 @@ def _slipped(
     """The exercise's DQN, with one mistake in it."""
     rng, buffer = np.random.default_rng(seed), []
     frozen = net if slip == "alias" else copy.deepcopy(net)
-    actor = frozen if slip == "frozen acts" else net
-    adam = torch.optim.Adam(net.parameters(), lr=0.001 if slip == "default step" else alpha)
-    discount = 1.0 if slip == "no discount" else gamma
+    actor = frozen if slip == "frozen_acts" else net
+    adam = torch.optim.Adam(net.parameters(), lr=0.001 if slip == "default_step" else alpha)
+    discount = 1.0 if slip == "no_discount" else gamma
     state, _ = env.reset(seed=int(rng.integers(2**31)))
-    for t in range(steps) if slip == "from zero" else range(1, steps + 1):
+    for t in range(steps) if slip == "from_zero" else range(1, steps + 1):
         action = epsilon_greedy(actor(torch.tensor(state)).detach().numpy(), epsilon, rng)
         next_state, reward, terminated, truncated, _ = env.step(action)
         ended = {"terminal": False, "truncation": terminated or truncated}.get(slip, terminated)
         buffer.append((state, action, reward, next_state, ended))
-        if terminated or (truncated and slip != "no reset"):
+        if terminated or (truncated and slip != "no_reset"):
             state, _ = env.reset()
         elif slip != "stuck":
             state = next_state
@@ -170,41 +169,39 @@ def _slipped(
                 torch.tensor(np.array(column), dtype=torch.float32)
                 for column in zip(*batch, strict=True)
             )
-            following = net(s2) if slip == "full gradient" else frozen(s2).detach()
+            following = net(s2) if slip == "full_gradient" else frozen(s2).detach()
             y = r + discount * (1 - end) * following.max(dim=1).values
             q = net(s).max(dim=1).values if slip == "max" else net(s)[range(len(a)), a.long()]
             if slip != "accumulate":
                 adam.zero_grad()
             (((q[:, None] if slip == "broadcast" else q) - y).square().mean() / 2).backward()
-            if slip != "no step":
+            if slip != "no_step":
                 adam.step()
         if t % copy_every == 0 and slip != "never":
             source, copied = (frozen, net) if slip == "backwards" else (net, frozen)
             copied.load_state_dict(source.state_dict())
-    return frozen if slip == "frozen returned" else net
+    return frozen if slip == "frozen_returned" else net
 
-
-_SLIPS = {
-    "terminal": "Your target bootstraps from a terminal state.",
-    "truncation": "You store a truncated step as terminated. A time limit must still bootstrap.",
-    "alias": "Your targets come from the main network. Make the target network a deep copy.",
-    "never": "The target network is never refreshed.",
-    "accumulate": "Gradients pile up from one update to the next: call zero_grad().",
-    "broadcast": "Predictions of shape (batch, 1) broadcast against targets of shape (batch,).",
-    "max": "You train the largest action value. Train the value of the action that was taken.",
-    "stuck": "The state never moves on: set state = next_state after each step.",
-    "no reset": "You play on past the time limit. Reset after truncation too.",
-    "no discount": "Your target leaves out the discount.",
-    "full gradient": "Your gradient flows through the target. Use the frozen copy, under no_grad.",
-    "backwards": "You copy the wrong way, from the target network into the main one.",
-    "frozen acts": "The target network chooses your actions. That is the main network's job.",
-    "frozen returned": "You return the target network. Return the main one.",
-    "no step": "The network that you return has not changed. Is the optimiser's step() called?",
-    "default step": "Your Adam has its default step size. Pass lr=alpha.",
-    "late": "Your first update comes one step late. Make it at t = batch_size.",
-    "from zero": "You count the steps from 0, so each update and copy is late. Count from 1.",
-}
 
 check_dqn = Checker(_package_dqn, cases=[(0,)], probe=_learned_values, tolerance=1e-3)
-for _slip, _message in _SLIPS.items():
-    check_dqn.mistake(_message)(functools.partial(_slipped, _slip))
+check_dqn.slips(
+    _slipped,
+    terminal="Your target bootstraps from a terminal state.",
+    truncation="You store a truncated step as terminated. A time limit must still bootstrap.",
+    alias="Your targets come from the main network. Make the target network a deep copy.",
+    never="The target network is never refreshed.",
+    accumulate="Gradients pile up from one update to the next: call zero_grad().",
+    broadcast="Predictions of shape (batch, 1) broadcast against targets of shape (batch,).",
+    max="You train the largest action value. Train the value of the action that was taken.",
+    stuck="The state never moves on: set state = next_state after each step.",
+    no_reset="You play on past the time limit. Reset after truncation too.",
+    no_discount="Your target leaves out the discount.",
+    full_gradient="Your gradient flows through the target. Use the frozen copy, under no_grad.",
+    backwards="You copy the wrong way, from the target network into the main one.",
+    frozen_acts="The target network chooses your actions. That is the main network's job.",
+    frozen_returned="You return the target network. Return the main one.",
+    no_step="The network that you return has not changed. Is the optimiser's step() called?",
+    default_step="Your Adam has its default step size. Pass lr=alpha.",
+    late="Your first update comes one step late. Make it at t = batch_size.",
+    from_zero="You count the steps from 0, so each update and copy is late. Count from 1.",
+)
