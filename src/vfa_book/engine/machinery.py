@@ -1,7 +1,7 @@
 """Everything that knows how Numba works inside. No other module imports Numba.
 
-It gives named tuples compiled methods, takes reference counting out of loops, and keys the disk
-cache on the source of the whole package.
+It gives named tuples compiled methods, takes reference counting out of loops, keys the disk cache
+on the source of the whole package, and makes Ctrl-C safe. docs/architecture.md lists the traps.
 """
 
 import contextlib

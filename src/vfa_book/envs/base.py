@@ -58,8 +58,8 @@ class Environment(ABC):
 
 def as_ending(name: str, flag: Any) -> bool:
     """``terminated`` or ``truncated`` from outside code, where ``[False]`` must not be true."""
-    if isinstance(flag, (bool, np.bool_)) or flag is None:
-        return bool(flag)
+    if flag is False or flag is np.False_ or flag is None:  # nearly every step
+        return False
     given = np.asarray(flag)
     if given.size != 1 or given.dtype.kind not in "biuf":
         raise TypeError(f"env must return True or False as {name}, not {flag!r}")
