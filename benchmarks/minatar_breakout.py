@@ -64,6 +64,7 @@ def main():
         QNetwork(env.observation_space.shape[-1], int(env.action_space.n)),
         steps=options.frames,
         gamma=0.99,
+        n=1,
         alpha=2.5e-4,
         optimiser=RMSprop(beta=0.95, eps=0.01, centred=True),
         loss=deep.HuberLoss(),

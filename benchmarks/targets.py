@@ -99,7 +99,7 @@ def peer_rows():
             yield row(f"{name}, table, {kind} FrozenLake", ours, "MushroomRL", theirs)
 
     baselines, rejax = (peer(name)["dqn_cartpole"] for name in ("stable_baselines", "rejax_dqn"))
-    settings = {"alpha": 1e-3, "epsilon": 0.1, "batch_size": 64, "copy_every": 100}
+    settings = {"n": 1, "alpha": 1e-3, "epsilon": 0.1, "batch_size": 64, "copy_every": 100}
     dqn = partial(timed, deep.dqn, train_every=1, learning_starts=1, **settings)
     ours = dqn(envs.CartPole(), MLP((64, 64)))
     yield row("DQN, MLP, built-in CartPole", ours, "Stable-Baselines3", baselines, "20×")

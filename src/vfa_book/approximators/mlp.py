@@ -1,6 +1,7 @@
 """The book's own neural network, as an approximator."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -134,7 +135,9 @@ class MLP(Approximator):
         self.activation = checks.choice("activation", activation, ACTIVATIONS)
         self.features = None if features is None else checked_features(features)
         self.weights = None if weights is None else checks.array("weights", weights)
-        self.dtype = np.dtype(checks.choice("dtype", np.dtype(dtype).name, ("float32", "float64")))
+        with suppress(TypeError):  # what NumPy cannot read is refused below, by name
+            dtype = np.dtype(dtype).name
+        self.dtype = np.dtype(checks.choice("dtype", str(dtype), ("float32", "float64")))
 
     def sizes(self, states: Space, n_outputs: int) -> tuple[int, ...]:
         """The width of every layer on this problem, from the inputs to the outputs."""

@@ -275,7 +275,7 @@ class RMSprop(Optimiser):
     def __post_init__(self) -> None:
         self.beta = _memory("beta", self.beta)
         self.eps = checks.positive("eps", self.eps)
-        self.centred = bool(checks.choice("centred", self.centred, (False, True)))
+        self.centred = checks.flag("centred", self.centred)
 
     def _stepper(self, w: np.ndarray) -> Stepper:
         eps = w.dtype.type(self.eps)

@@ -5,6 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from vfa_book import checks
+from vfa_book.approximators.mlp import MLP
 from vfa_book.approximators.optimisers import Adam, Optimiser
 from vfa_book.control.policies import exploring
 from vfa_book.deep import loops
@@ -12,6 +13,7 @@ from vfa_book.deep.data import checked_data, fill
 from vfa_book.deep.learner import Learner, make_learner
 from vfa_book.deep.losses import HuberLoss, SquaredLoss
 from vfa_book.deep.memory import make_memory
+from vfa_book.deep.multi_step import looking_ahead
 from vfa_book.deep.networks import batch_network
 from vfa_book.deep.replay import Buffer, UniformReplay, uniform_buffer
 from vfa_book.deep.result import DQNRun
@@ -24,7 +26,7 @@ from vfa_book.training.policies import PolicyLike
 from vfa_book.training.unfinished import keep_unfinished
 
 FIRST_ALPHA, LAST_EPSILON, EXPLORING_SHARE = 6e-3, 0.02, 0.1
-DEFAULT_CAPACITY = 100_000
+DEFAULT_CAPACITY, DEFAULT_N = 100_000, 3
 
 
 def dqn(
@@ -34,6 +36,7 @@ def dqn(
     gamma: float = 0.99,
     alpha: float | Schedule | None = None,
     epsilon: float | Schedule | None = None,
+    n: int | None = None,
     batch_size: int = 64,
     train_every: int = 2,
     learning_starts: int = 500,
@@ -68,6 +71,13 @@ def dqn(
     epsilon
         The probability of a random action: a number or a schedule. By default it falls from 1 to
         0.02 over the first tenth of the run.
+    n
+        A target adds up to this many rewards before it bootstraps, and stops early at an action
+        that was not greedy when taken. 1 is DQN as published. More makes a network far more
+        reliable, but pulls its values towards those of the older policies in the buffer. By
+        default it is 3 for a network that acts by its own values and replays them. It is 1 for
+        other approximators, so that a table finds q*, and must be 1 with ``behaviour``, ``data``
+        or no replay.
     batch_size
         The number of transitions in an update.
     train_every, learning_starts
@@ -128,6 +138,7 @@ def dqn(
 
     training = Training(env, approximator, action_values=True, acting=data is None, **options)
     data = None if data is None else checked_data(data, training.env)
+    n = _steps_ahead(n, training, replay is not None and behaviour is None and data is None)
     buffer = _buffer(training, replay, batch_size, data)
     main = frozen = batch_network(training, training.model, batch_size, optimiser)
     if copy_every is not None:
@@ -136,15 +147,18 @@ def dqn(
     rate = training.rate("alpha", training.over_the_run(FIRST_ALPHA, 0) if alpha is None else alpha)
     timing = learning_starts, train_every, copy_every or NEVER
     rule = target.rule(main, frozen, gamma)
+    if epsilon is None and behaviour is None:
+        epsilon = training.over_the_run(1.0, LAST_EPSILON, EXPLORING_SHARE)
+    policy: Any = exploring(training, epsilon, behaviour) if data is None else None
+    if n > 1:
+        policy, buffer, rule = looking_ahead(n, gamma, policy, buffer, rule)
     agent = loops.Agent(q, frozen, buffer, rule, loss.part(), rate, *timing)
 
     def finish(run: Run) -> DQNRun:
         return DQNRun(**vars(run), losses=_losses(q), evaluations=np.empty(0))
 
     if data is None:
-        if epsilon is None and behaviour is None:
-            epsilon = training.over_the_run(1.0, LAST_EPSILON, EXPLORING_SHARE)
-        run = training.run(loops.dqn, exploring(training, epsilon, behaviour), agent, finish=finish)
+        run = training.run(loops.dqn, policy, agent, finish=finish)
     else:
         call(fill, buffer, data)
         largest_reward = float(np.abs(data.rewards).max())
@@ -159,6 +173,20 @@ def dqn(
             keep_unfinished(lambda: run, error)
             raise
     return run
+
+
+def _steps_ahead(n: int | None, training: Training, replays_own_actions: bool) -> int:
+    if n is None:
+        is_module = not isinstance(training.model.weights, np.ndarray)
+        is_network = is_module or isinstance(training.approximator, MLP)
+        return DEFAULT_N if is_network and replays_own_actions else 1
+    n = checks.integer("n", n)
+    if n > 1 and not replays_own_actions:
+        raise ValueError(
+            f"n={n} follows the agent's own greedy actions through the buffer, "
+            "so it cannot go with behaviour=, data= or replay=None"
+        )
+    return n
 
 
 def _buffer(training: Training, replay: UniformReplay | None, batch_size: int, data: Any) -> Buffer:

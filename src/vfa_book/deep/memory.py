@@ -127,16 +127,18 @@ def _append(
 
 
 @kernel
-def _gather(held: Transitions, slots: NDArray[np.int64], batch: Batch) -> None:
+def _gather(held: Transitions, slots: NDArray[np.int64], batch: Batch, first_side: np.int64) -> None:
+    """Side 0 of a transition is its state and action, and side 1 is what came of them."""
     frames, stacks = held.frames, batch.stacks
     for i, slot in enumerate(slots):
-        for side in range(2):
+        for side in range(first_side, 2):
             for k in range(stacks.shape[2]):
                 row = held.stacks[slot, side, k] % len(frames)
                 for j in range(frames.shape[1]):
                     stacks[side, i, k, j] = frames[row, j]
-        batch.actions[i], batch.rewards[i] = held.actions[slot], held.rewards[slot]
-        batch.terminated[i] = held.terminated[slot]
+        if first_side == 0:
+            batch.actions[i] = held.actions[slot]
+        batch.rewards[i], batch.terminated[i] = held.rewards[slot], held.terminated[slot]
 
 
 @compiled
@@ -168,8 +170,17 @@ class Memory(NamedTuple):
     def slot(self, number: int) -> int:
         return number % len(self.held.actions)
 
+    def continues(self, number: int) -> bool:
+        """Whether a transition starts where the one before it ended, without terminating."""
+        stacks = self.held.stacks
+        return stacks[self.slot(number), 0, 0] == stacks[self.slot(number - 1), 1, 0]
+
     def gather(self, slots: NDArray[np.int64]) -> None:
-        _gather(self.held, slots, self.batch)
+        _gather(self.held, slots, self.batch, np.int64(0))
+
+    def gather_outcomes(self, slots: NDArray[np.int64]) -> None:
+        """Replace the batch's rewards, next states and terminations by those of these slots."""
+        _gather(self.held, slots, self.batch, np.int64(1))
 
     def gathered(self) -> tuple[NDArray[Any], ...]:
         batch = self.batch

@@ -21,6 +21,14 @@ Sample = tuple[tuple[NDArray[Any], ...], NDArray[np.float64]]
 class Buffer(Protocol):
     """The part that a replay setting makes for one run."""
 
+    @property
+    def memory(self) -> Memory:
+        """Where the transitions are."""
+
+    @property
+    def slots(self) -> NDArray[np.int64]:
+        """Where in the memory those of the last sample are."""
+
     def add(
         self, state: State, action: int, reward: float, next_state: State, terminated: bool
     ) -> None:

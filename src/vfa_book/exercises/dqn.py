@@ -120,7 +120,7 @@ def _(priorities: Array, drawn: Array, beta: float) -> Array:
 
 def _package_dqn(env: Any, net: nn.Module, steps: int, seed: int, **settings: Any) -> nn.Module:
     settings |= {"train_every": 1, "learning_starts": settings["batch_size"], "optimiser": Adam()}
-    return deep.dqn(env, net, steps=steps, seed=seed, **settings).module()
+    return deep.dqn(env, net, n=1, steps=steps, seed=seed, **settings).module()
 
 
 def _learned_values(train: Callable[..., nn.Module | None], seed: int) -> torch.Tensor | None:
