@@ -24,7 +24,7 @@ def small_plot(page):
 
 
 def heights(page):
-    points = small_plot(page).find("{*}polyline").get("points").split()
+    points = small_plot(page).find(".//{*}polyline").get("points").split()
     return [int(point.split(",")[1]) for point in points]
 
 

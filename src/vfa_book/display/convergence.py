@@ -225,13 +225,16 @@ def _small_plot(found: Evidence, colour: str) -> str:
         f'<path d="M0 0V{_HEIGHT}H{_WIDTH}" stroke="{GREY}" stroke-width="2"/>',
         f'<path d="M0 {_y(0)}H{_WIDTH}" stroke="{GREY}" stroke-dasharray="3 5"/>',
     ]
-    opacity = 1 if len(powers) == 1 else 0.6
-    for run in powers:
-        points = " ".join(f"{a},{b}" for a, b in zip(x, _y(run), strict=True))
-        shapes.append(
-            f'<polyline points="{points}" stroke="{colour}" stroke-width="2.2" '
-            f'opacity="{opacity}" stroke-linejoin="round"/>'
-        )
+    # Runs that coincide are drawn once, which keeps the page small.
+    traces = dict.fromkeys(
+        " ".join(f"{a},{b}" for a, b in zip(x, _y(run), strict=True)) for run in powers
+    )
+    opacity = 1 if len(traces) == 1 else 0.45
+    shapes.append(
+        f'<g stroke="{colour}" stroke-width="2" stroke-opacity="{opacity}" stroke-linejoin="round">'
+        + "".join(f'<polyline points="{points}"/>' for points in traces)
+        + "</g>"
+    )
     alt = f"Distance from the exact answer over time: {found}."
     height = _HEIGHT + 2
     if found.scores is not None:

@@ -29,7 +29,7 @@ _GRADIENT_Q = {
     **LENGTH,
 }
 _LONG = {"steps": 1_600_000, "record_every": 800}  # for a rare action's noisy returns
-_BATCH = {"gamma": 1, "steps": 400_000, "iterations": 40}
+_BATCH = {"gamma": 1, "steps": 100_000, "iterations": 40}
 
 CONTROL: Table = {
     ("MC control", "table"): Cell(
@@ -96,7 +96,7 @@ CONTROL: Table = {
         CROSS,
         "off-policy, so it can diverge",
         "It can diverge, even when it behaves ε-greedily. Under one special behaviour, a softmax "
-        "whose temperature adapts to the weights, they stay bounded but need not converge.",
+        "with an adaptive temperature, the weights stay bounded but need not converge.",
         f"{SUTTON_BARTO}, Section 11.2; Liu, Xie and Zhang (2025); this book, Section 7.7",
         Experiment(control.q_learning, _LOOP, _Q_LINEAR, **_UNIFORM),
     ),

@@ -9,7 +9,6 @@ from vfa_book.experiments.recipes import Call, Experiment
 from vfa_book.experiments.tables.cell import CROSS, TICK, Cell, Table
 from vfa_book.experiments.tables.common import (
     EXACT_DESCENT,
-    LENGTH,
     SAMPLED,
     SUTTON_BARTO,
     TSITSIKLIS_VAN_ROY,
@@ -19,6 +18,8 @@ from vfa_book.experiments.tables.common import (
 _BETA = Call(schedules.power, 0.05, 0.75, 1000)
 # Importance-weighted returns are so noisy that they need shorter steps, and more of them.
 _CAUTIOUS = {"alpha": Call(schedules.power, 0.005, 1, 1000), "steps": 800_000, "record_every": 400}
+# Least squares has no step size to wait for, and solves its equations at every checkpoint.
+_SOLVED = {"steps": 100_000, "record_every": 500}
 _LAMBDA = 0.2
 
 _OVERSHOOT = (
@@ -50,8 +51,8 @@ def _predicting(method: str, column: str, off_policy: bool) -> Experiment:
         "TD(0)": (prediction.td0, SAMPLED),
         "TD(λ)": (prediction.td_lambda, {"lam": _LAMBDA, **SAMPLED}),
         "Gradient TD": (prediction.tdc, {"beta": _BETA, **SAMPLED}),
-        "LSMC": (prediction.lsmc, LENGTH),
-        "LSTD": (prediction.lstd, LENGTH),
+        "LSMC": (prediction.lsmc, _SOLVED),
+        "LSTD": (prediction.lstd, _SOLVED),
     }
     algorithm, settings = algorithms[method]
     if method == "MC" and off_policy:
