@@ -64,3 +64,11 @@ def test_a_signature_is_listed_without_its_annotations():
 
     listed = display.listing(scale).text.splitlines()[1:-1]
     assert listed == ["def scale(x, factor=2):", "    # first", "    return factor * x"]
+
+
+def test_a_local_variable_is_listed_without_its_annotation():
+    def count(items: list) -> int:
+        total: int = len(items)
+        return total
+
+    assert display.listing(count).text.splitlines()[2] == "    total = len(items)"

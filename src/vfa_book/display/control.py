@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 
 from vfa_book.control import Experience, trajectory
 from vfa_book.display.curves import band, exact
-from vfa_book.display.diagrams import Diagram
+from vfa_book.display.diagrams import Diagram, backup_row
 from vfa_book.display.figures import figure
 from vfa_book.display.maps import grid, heat_map, surface
 from vfa_book.display.style import BLUE, GREEN, GREY, INK, MC, ORANGE, TD, tint
@@ -36,6 +36,13 @@ def policy_iteration() -> None:
     values = d.box(8.1, 1.65, "Action values\n$\\hat q(s,a,\\mathbf{w})$", width=2.6, height=1.1)
     d.arrow(policy, values, r"Evaluate: move $\mathbf{w}$ so that $\hat q$ nears $q_\pi$", bend=0.3)
     d.arrow(values, policy, r"Improve: make $\pi$ (nearly) greedy in $\hat q$", bend=0.3)
+
+
+def backups() -> None:
+    """Draw how far along an episode each control method looks for its target."""
+    backup_row(
+        {"Monte Carlo": "asasa.t", "SARSA": "asa", "Q-learning": "asm", "$n$-step SARSA": "asa.sa"}
+    )
 
 
 def greedy_grids(world: GridWorld, q_by_title: dict[str, Any], *, gamma: float) -> None:

@@ -63,7 +63,7 @@ def parameter_study(
     finite = np.isfinite(samples)
     sound = finite.all(axis=0)
     if not sound.all():
-        count = f"× {np.sum(~finite)} of {samples.size} diverged"
+        count = f"×: {np.sum(~finite)} of {samples.size} diverged"
         label = f"{label} ({count})" if label else count
     style = {"marker": "o", "markersize": 3} | style
     line = _draw(ax, settings, samples, sound, label=label, **style)

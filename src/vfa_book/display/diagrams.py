@@ -252,3 +252,13 @@ class Diagram:
     def _add_arrow(self, color: str, **style: Any) -> None:
         style = {"arrowstyle": "-|>", "mutation_scale": 12, "linewidth": 1.2, "zorder": 3, **style}
         self.ax.add_patch(FancyArrowPatch(color=color, clip_on=False, **style))
+
+
+def backup_row(chains: Mapping[str, str]) -> None:
+    """Draw up to four named backup diagrams side by side, each spelled as for `Diagram.backup`."""
+    spacing = 0.53
+    height = 1 + spacing * (max(map(len, chains.values())) - 1)
+    d = Diagram(height)
+    for i, (name, steps) in enumerate(chains.items()):
+        d.text(1.4 + 2.4 * i, height - 0.25, name)
+        d.backup(1.4 + 2.4 * i, height - 0.7, steps, spacing=spacing)

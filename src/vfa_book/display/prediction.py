@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from vfa_book.display.diagrams import Diagram
+from vfa_book.display.diagrams import Diagram, backup_row
 from vfa_book.display.figures import figure
 from vfa_book.display.maps import surface
 from vfa_book.display.style import BLUE, GREEN, GREY, INK, MC, RED, TD
@@ -15,11 +15,9 @@ from vfa_book.display.style import BLUE, GREEN, GREY, INK, MC, RED, TD
 
 def backups() -> None:
     """Draw how far along an episode each method looks for its target."""
-    d = Diagram(height=4.7)
-    chains = {"TD(0)": "sas", "2-step": "sasas", "$n$-step": "sasa.as", "Monte Carlo": "sasasa.t"}
-    for i, (name, steps) in enumerate(chains.items()):
-        d.text(1.4 + 2.4 * i, 4.45, name)
-        d.backup(1.4 + 2.4 * i, 4.0, steps, spacing=0.53)
+    backup_row(
+        {"TD(0)": "sas", "2-step": "sasas", "$n$-step": "sasa.as", "Monte Carlo": "sasasa.t"}
+    )
 
 
 def long_walk() -> None:

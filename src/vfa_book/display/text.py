@@ -60,8 +60,8 @@ def table(
 def listing(*objects: Any, docstrings: bool = True) -> Markdown:
     """Show the source of functions, methods, properties or classes: the very code that runs.
 
-    Signatures are shown without their type annotations, and with ``docstrings=False`` docstrings
-    are left out too.
+    Signatures and local variables are shown without their type annotations, and with
+    ``docstrings=False`` docstrings are left out too.
     """
     code = "\n\n\n".join(_source(thing, docstrings) for thing in objects)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
@@ -84,6 +84,10 @@ def _source(thing: Any, docstrings: bool) -> str:
 def _without_annotations(source: str) -> str:
     lines = source.splitlines()
     functions = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
+    for local in (node for function in functions for node in ast.walk(function)):
+        if isinstance(local, ast.AnnAssign) and local.value:
+            hint = f": {ast.get_source_segment(source, local.annotation)} ="
+            lines[local.lineno - 1] = lines[local.lineno - 1].replace(hint, " =", 1)
     for node in sorted(functions, key=lambda node: -node.lineno):
         if node.returns is None:
             continue
