@@ -77,16 +77,18 @@ def test_one_copy_carries_a_reward_n_steps_back(replay, n, values):
     np.testing.assert_allclose(run.values(), values, atol=0.01)
 
 
-def test_a_table_finds_the_optimal_values_by_default_however_much_it_explores():
-    grid = envs.GridWorld()
-    settings = {"gamma": 0.9, "optimiser": optimisers.SGD(), "alpha": 2, "copy_every": 20}
-    settings |= {"epsilon": 0.5, "steps": 50_000, "max_episode_steps": 20, "seed": 0}
-    run = deep.dqn(grid, Linear(features.Tabular(25)), **settings)
-    optimal = exact.optimal_action_values(grid, gamma=0.9)
-    np.testing.assert_allclose(run.q_values(), optimal, atol=0.1)
+def test_a_network_finds_the_optimal_policy_of_a_slippery_lake_by_default():
+    # With n=3 the actions of older policies drag the values down, and some runs never recover.
+    lake = envs.FiniteMDP.from_gymnasium(gymnasium.make("FrozenLake-v1"))
+    best = exact.optimal_values(lake, gamma=0.99)[0]
+    for seed in range(3):
+        run = deep.dqn(lake, MLP(), steps=50_000, max_episode_steps=100, seed=seed)
+        earned = exact.state_values(lake, exact.greedy_policy(run.q_values()), gamma=0.99)[0]
+        assert earned > 0.85 * best
+        assert run.value(0) == pytest.approx(best, abs=0.08)
 
 
-def test_a_network_looks_three_steps_ahead_by_default():
+def test_a_network_on_vectors_looks_three_steps_ahead_by_default():
     default, three, one = (
         deep.dqn(envs.CartPole(), MLP(), steps=1000, seed=0, n=n).weights for n in (None, 3, 1)
     )

@@ -20,6 +20,7 @@ from vfa_book.deep.result import DQNRun
 from vfa_book.deep.targets import MaxTarget
 from vfa_book.engine import call
 from vfa_book.schedules import Schedule
+from vfa_book.spaces import Finite
 from vfa_book.training import Run, RunOptions, Training
 from vfa_book.training.monitor import NEVER
 from vfa_book.training.policies import PolicyLike
@@ -73,11 +74,11 @@ def dqn(
         0.02 over the first tenth of the run.
     n
         A target adds up to this many rewards before it bootstraps, and stops early at an action
-        that was not greedy when taken. 1 is DQN as published. More makes a network far more
-        reliable, but pulls its values towards those of the older policies in the buffer. By
-        default it is 3 for a network that acts by its own values and replays them. It is 1 for
-        other approximators, so that a table finds q*, and must be 1 with ``behaviour``, ``data``
-        or no replay.
+        that was not greedy when taken. 1 is DQN as published. More makes a network more reliable
+        on tasks like CartPole, but pulls its values towards those of the older policies in the
+        buffer. So the default is 3 only for a network on vectors or images. It is 1 for other
+        approximators and on finite problems, where q* is within reach. It must be 1 with
+        ``behaviour``, ``data`` or no replay.
     batch_size
         The number of transitions in an update.
     train_every, learning_starts
@@ -179,7 +180,8 @@ def _steps_ahead(n: int | None, training: Training, replays_own_actions: bool) -
     if n is None:
         is_module = not isinstance(training.model.weights, np.ndarray)
         is_network = is_module or isinstance(training.approximator, MLP)
-        return DEFAULT_N if is_network and replays_own_actions else 1
+        is_finite = isinstance(training.env.states, Finite)
+        return DEFAULT_N if is_network and replays_own_actions and not is_finite else 1
     n = checks.integer("n", n)
     if n > 1 and not replays_own_actions:
         raise ValueError(

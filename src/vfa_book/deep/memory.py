@@ -127,7 +127,9 @@ def _append(
 
 
 @kernel
-def _gather(held: Transitions, slots: NDArray[np.int64], batch: Batch, first_side: np.int64) -> None:
+def _gather(
+    held: Transitions, slots: NDArray[np.int64], batch: Batch, first_side: np.int64
+) -> None:
     """Side 0 of a transition is its state and action, and side 1 is what came of them."""
     frames, stacks = held.frames, batch.stacks
     for i, slot in enumerate(slots):
