@@ -1,13 +1,15 @@
-"""Diagrams of neurons, layers and convolutions, and pictures of the pixel game."""
+"""Pictures for chapter 9: neurons, layers and convolutions."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from vfa_book.display.diagrams import Diagram
+from vfa_book.display.figures import figure
+from vfa_book.display.pixels import picture
 from vfa_book.display.style import BLUE, GREEN, GREY, INK, ORANGE, RED, tint
 
 
@@ -114,48 +116,14 @@ def _numbers(
         d.ax.add_patch(Rectangle(corner, cell * size, cell * size, fill=False, ec=RED, lw=2.2))
 
 
-def picture(ax: Axes, image: ArrayLike, **style: Any) -> Any:
-    """Draw an array as pixels, with no ticks. Keywords go to ``ax.imshow``."""
-    shown = ax.imshow(image, interpolation="nearest", **style)
-    ax.set(xticks=[], yticks=[])
-    ax.grid(False)
-    ax.spines[:].set(visible=True, color=GREY)
-    return shown
-
-
-def screen(ax: Axes, frames: ArrayLike) -> None:
-    """Draw a stack of frames as one screen: the newest in white, older ones fainter."""
-    frames = np.asarray(frames, dtype=float) / 255
-    brightness = 0.35 ** np.arange(len(frames))[::-1, None, None]
-    picture(ax, (frames * brightness).max(axis=0), cmap="gray", vmin=-0.12, vmax=1)
-    n_rows, n_columns = frames.shape[1:]
-    lines: dict[str, Any] = {"color": "#444a52", "linewidth": 0.6}
-    ax.hlines(np.arange(1, n_rows) - 0.5, -0.5, n_columns - 0.5, **lines)
-    ax.vlines(np.arange(1, n_columns) - 0.5, -0.5, n_rows - 0.5, **lines)
-
-
-def q_network(filters: int, hidden: int, size: int = 8) -> None:
-    """Draw the convolutional Q-network of the pixel game, with the shape at each stage."""
-    d = Diagram(height=3.6)
-    for left, layers, side, color in ((0.2, 2, 1.5, BLUE), (3.0, 6, 1.2, ORANGE)):
-        for n in range(layers):
-            corner = (left + 0.11 * (layers - 1 - n), 1.2 + 0.11 * (layers - 1 - n))
-            d.ax.add_patch(Rectangle(corner, side, side, fc=tint(color), ec=color, lw=1.2))
-    d.ax.add_patch(Rectangle((0.75, 1.7), 0.56, 0.56, fill=False, ec=RED, lw=1.4))
-    d.ax.add_patch(Rectangle((3.5, 1.7), 0.2, 0.2, color=RED))
-    for y in (1.7, 2.26):
-        d.ax.plot([1.31, 3.5], [y, 1.8], color=RED, lw=0.8)
-    units = d.box(6.3, 2, width=0.45, height=1.8, color=ORANGE)
-    d.arrow((4.9, 2), units)
-    for y, name in ((2.7, "left"), (2, "stay"), (1.3, "right")):
-        d.arrow(units, d.box(8.8, y, f"$\\hat q$({name})", width=1.6, height=0.55, size=10))
-    captions = {
-        1.0: f"frames\n2 × {size} × {size}",
-        3.85: f"feature maps\n{filters} × {size} × {size}",
-        6.3: f"hidden units\n{hidden}",
-        8.8: "action values\n3",
-    }
-    for x, caption in captions.items():
-        d.text(x, 0.5, caption, size=10)
-    for x, step in ((2.3, "3 × 3 filters"), (5.5, "dense"), (7.4, "dense")):
-        d.text(x, 3.3, step, size=10, color=INK, style="italic")
+def error_maps(errors: Mapping[str, ArrayLike], trained_rows: int) -> None:
+    """Draw each network's error at every position of the ball, marking the rows trained on."""
+    axes = figure(
+        cols=len(errors), titles=list(errors), xlabel="Ball's column", ylabel="Ball's row"
+    )
+    for ax, error in zip(axes, errors.values(), strict=True):
+        shown = picture(ax, error, vmin=0, vmax=1, cmap="Oranges")
+        ax.axhline(trained_rows - 0.5, color=INK, linewidth=1)
+        middle = (np.shape(error)[1] - 1) / 2, (trained_rows - 1) / 2
+        ax.text(*middle, "trained here", ha="center", va="center")
+    axes[0].figure.colorbar(shown, ax=axes, label="RMS error", shrink=0.9)
