@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vfa_book.approximators.dense_trace import add_multiple
 from vfa_book.approximators.lookup import SparseVector
 from vfa_book.engine import compiled
 
@@ -63,6 +64,21 @@ class SparseTrace(NamedTuple):
         """vector ← vector + scale · z."""
         for k in range(self.sizes[_LIVE]):
             vector[self.owners[k]] += scale * self.z[k]
+
+    def add_outer(self, rows: NDArray[np.float64], x: SparseVector, scale: float) -> None:
+        """rows ← rows + scale · x zᵀ."""
+        z, first = self.z[: self.sizes[_LIVE]], np.int64(self.owners[0])
+        in_order = True  # as with dense features, and then the sum can use vector instructions
+        for j in range(len(z)):
+            in_order &= self.owners[j] == first + j
+        for k in range(len(x.indices)):
+            row, factor = rows[x.offset + x.indices[k]], scale * x.values[k]
+            if x.values[k] == 0.0:
+                continue
+            if in_order:
+                add_multiple(row[first : first + len(z)], factor, z)
+            else:
+                self.add_to(row, factor)
 
     def place(self, weight: int) -> int:
         """Where a weight's entry is in the list. One that is not there is appended, as zero."""

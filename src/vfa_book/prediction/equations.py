@@ -39,9 +39,7 @@ class Equations(NamedTuple):
 
     def add_to_a(self, z: SparseTrace, x: SparseVector, scale: float) -> None:
         """A ← A + scale · z xᵀ."""
-        for k in range(len(x.indices)):
-            if x.values[k] != 0.0:
-                z.add_to(self.columns[x.offset + x.indices[k]], scale * x.values[k])
+        z.add_outer(self.columns, x, scale)
 
     def add_to_b(self, z: SparseTrace, scale: float) -> None:
         """b ← b + scale · z."""
