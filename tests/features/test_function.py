@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from vfa_book.engine import compiled, prepare
+from vfa_book.engine import call, compiled
 from vfa_book.features import Function
 from vfa_book.features.base import empty_table
 from vfa_book.features.geometric import encode_rows
@@ -12,12 +12,11 @@ POINTS = np.array([[2.0, 3.0], [-1.0, 0.5]])
 
 
 def encode_in_a_loop(features):
-    """The features of POINTS as a run gets them, and whether that run was compiled."""
+    """The features of POINTS as a run gets them."""
     table = empty_table(len(POINTS), features.n_active)
-    job = prepare(encode_rows, features.encoder(), POINTS, table)
-    job.start()
+    call(encode_rows, features.encoder(), POINTS, table)
     assert_array_equal(table.indices, [np.arange(features.n_features)] * len(POINTS))
-    return table.values, job.compiled
+    return table.values
 
 
 def as_tuple(state):
@@ -38,9 +37,7 @@ def as_array_after_editing_the_state(state):
 @pytest.mark.parametrize("compile_it", [False, True])
 def test_a_function_runs_at_either_speed_and_leaves_the_state_alone(function, compile_it):
     features = Function(compiled(function) if compile_it else function, 2)
-    values, was_compiled = encode_in_a_loop(features)
-    assert_array_equal(values, [[1, 6], [1, -0.5]])
-    assert was_compiled == compile_it
+    assert_array_equal(encode_in_a_loop(features), [[1, 6], [1, -0.5]])
     assert_array_equal(POINTS, [[2, 3], [-1, 0.5]])
 
 

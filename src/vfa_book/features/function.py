@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vfa_book import checks
-from vfa_book.engine import compiled, function_part, kernel
+from vfa_book.engine import compiled, kernel, vector_function_part
 from vfa_book.features.base import Features, Table, empty_table, read_only
 from vfa_book.spaces import Finite, Space
 
@@ -45,7 +45,7 @@ class Function(Features):
     On a finite problem the function gets the state as its environment shows it: a number, or for
     some Gymnasium environments a tuple. Its answer for each state is stored when a run starts, so
     it must not be random, and the run is compiled. On a continuous problem it gets an array of
-    floats at every step; the run is compiled only if the function is marked `vfa_book.compiled`.
+    floats at every step. Marking it `vfa_book.compiled` saves a few microseconds a call.
 
     Parameters
     ----------
@@ -71,7 +71,9 @@ class Function(Features):
         """Accept any space: what the function returns is checked at each call."""
 
     def encoder(self) -> FunctionEncoder:
-        return FunctionEncoder(function_part(self.function))
+        n = self.n_features
+        part = vector_function_part(self.function, n, lambda size: WrongLengthError(size, n))
+        return FunctionEncoder(part)
 
     def table(self, space: Finite) -> Table:
         # Never memoised: the function may read a variable that has changed since the last run.

@@ -8,11 +8,13 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from vfa_book import checks
-from vfa_book.engine import compiled, function_part
+from vfa_book.engine import compiled, vector_function_part
 from vfa_book.envs.base import Environment, State
 from vfa_book.spaces import Finite
 
 PolicyLike = ArrayLike | Callable[[Any], ArrayLike] | None
+
+_NOT_PROBABILITIES = "a policy or behaviour must return a probability for each action"
 
 
 @compiled
@@ -59,7 +61,7 @@ class ComputedPolicy(NamedTuple):
         # A copy, so that the function cannot disturb the run, whatever it does to its argument.
         given = np.asarray(self.function.apply(np.asarray(state).copy()))
         if given.shape != self.row.shape or not (given.min() >= 0 and abs(given.sum() - 1) < 1e-6):
-            raise ValueError("a policy or behaviour must return a probability for each action")
+            raise ValueError(_NOT_PROBABILITIES)
         for action in range(len(self.row)):
             self.row[action] = given[action]
         return self.row
@@ -124,5 +126,6 @@ def policy_part(name: str, policy: PolicyLike, env: Environment) -> Any:
     if isinstance(states, Finite):
         return TabulatedPolicy(states.tabulate(name, policy, n_actions))
     if callable(policy):
-        return ComputedPolicy(function_part(policy), np.zeros(n_actions))
+        function = vector_function_part(policy, n_actions, lambda _: ValueError(_NOT_PROBABILITIES))
+        return ComputedPolicy(function, np.zeros(n_actions))
     return BlindPolicy(checks.probabilities(name, policy, (n_actions,)))

@@ -16,7 +16,7 @@ from vfa_book.envs.base import Dynamics, State
 from vfa_book.spaces import Finite, Space
 from vfa_book.training.monitor import STOP, Monitor
 
-_RESET, _MOVE, _LISTEN = -1, -2, -3  # in place of an action
+_RESET, _MOVE = -1, -2  # in place of an action
 _LISTEN_EVERY = 64
 
 _hosts: weakref.WeakValueDictionary[int, "Host"] = weakref.WeakValueDictionary()
@@ -25,6 +25,11 @@ _hosts: weakref.WeakValueDictionary[int, "Host"] = weakref.WeakValueDictionary()
 @left_in_python
 def _ask(host: int, action: int) -> None:
     _hosts[host].answer(action)
+
+
+@left_in_python
+def _visit_python() -> None:
+    """Python looks for Ctrl-C on entering any function."""
 
 
 @compiled
@@ -61,13 +66,12 @@ class ArrayMailbox(NamedTuple):
 class Listener(NamedTuple):
     """Only Python sees Ctrl-C, so long work that takes no steps must call back now and then too."""
 
-    host: int
     calls: NDArray[np.int64]
 
     def listen(self) -> None:
         self.calls[0] += 1
         if self.calls[0] % _LISTEN_EVERY == 0:
-            _ask(self.host, _LISTEN)
+            _visit_python()
 
 
 @compiled
@@ -109,9 +113,7 @@ class Host:
             if isinstance(states, Finite)
             else ArrayMailbox(np.zeros(states.shape, states.dtype))
         )
-        self.relay = Relay(
-            id(self), mailbox, np.zeros(3), Listener(id(self), np.zeros(1, np.int64))
-        )
+        self.relay = Relay(id(self), mailbox, np.zeros(3), Listener(np.zeros(1, np.int64)))
         _hosts[id(self)] = self
 
     def answer(self, action: int) -> None:
@@ -120,7 +122,7 @@ class Host:
             self.state = self.rules.reset(self.rng)
         elif action == _MOVE:
             self.state = mailbox.read()
-        elif action != _LISTEN:
+        else:
             step = self.rules.step(self.state, action, self.rng)
             self.state, outcome[0], outcome[1], outcome[2] = step
         mailbox.slot[...] = self.state

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from vfa_book import checks
 from vfa_book.approximators import as_approximator
 from vfa_book.approximators.base import Model, Trace
-from vfa_book.engine import is_compilable, prepare
+from vfa_book.engine import calls_back, is_compilable, prepare
 from vfa_book.envs import as_environment
 from vfa_book.schedules import Rate, Schedule, as_schedule, linear
 from vfa_book.seeding import seeded_globals, side_seeds
@@ -20,7 +20,7 @@ from vfa_book.training import monitor as m
 from vfa_book.training.execution import execute
 from vfa_book.training.listening import Abandonment, ListeningRate
 from vfa_book.training.policies import Policy, PolicyLike, fixed_policy
-from vfa_book.training.relay import Host, RelayedMonitor
+from vfa_book.training.relay import Host, Listener, RelayedMonitor
 from vfa_book.training.run import Run
 from vfa_book.training.unfinished import keep_unfinished
 
@@ -189,17 +189,18 @@ class Training:
         if snapshots is not None:
             monitor = monitor._replace(tally=tally._replace(snapshots=snapshots))
         relayed = compile and not is_compilable(monitor.rules) and is_compilable(args)
-        abandoned = np.zeros(1, bool)
-        listener: Any = Abandonment(abandoned)
+        # Like an interpreted loop, one that calls Python stays on this thread and sees Ctrl-C.
+        calls_python, abandoned = relayed or calls_back(args), np.zeros(1, bool)
+        listener: Any = Listener(np.zeros(1, np.int64)) if calls_python else Abandonment(abandoned)
         if relayed:
             host = Host(monitor.rules, self.env.states, self.rng)
-            monitor, listener = RelayedMonitor(host.relay, *monitor[1:]), host.relay.listener
+            monitor = RelayedMonitor(host.relay, *monitor[1:])
         if self.delayed:
             args = tuple(ListeningRate(a, listener) if isinstance(a, Rate) else a for a in args)
         prepared = prepare(loop, monitor, *args, self.rng, compile=compile)
-        if relayed:  # like an interpreted loop, it stays on this thread and sees Ctrl-C itself
-            prepared = prepared._replace(compiled=False)
-        if relayed or not prepared.all_ours:
+        if calls_python:
+            prepared = prepared._replace(compiled=False, all_ours=False)
+        if not prepared.all_ours:
             seeded = seeded_globals(self._seeds_for_globals, in_python=not prepared.compiled)
             prepared = prepared._replace(start=seeded(prepared.start))
         try:
