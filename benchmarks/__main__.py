@@ -1,6 +1,6 @@
 """Time the package and its peers in one run, and print the tables of docs/performance.md.
 
-python -m benchmarks [targets] [algorithms] [components]
+python -m benchmarks [targets] [algorithms] [components] [chapters]
 """
 
 import argparse
@@ -11,9 +11,14 @@ import platform
 import torch
 from threadpoolctl import threadpool_limits
 
-from benchmarks import algorithms, components, targets
+from benchmarks import algorithms, chapters, components, targets
 
-SECTIONS = {"targets": targets, "algorithms": algorithms, "components": components}
+SECTIONS = {
+    "targets": targets,
+    "algorithms": algorithms,
+    "components": components,
+    "chapters": chapters,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", choices=[[], *SECTIONS], help="all, by default")

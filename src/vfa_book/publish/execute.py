@@ -3,6 +3,8 @@
 import os
 import re
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
@@ -27,6 +29,21 @@ def execute(path: Path, *, cold: bool = False, save: bool = True) -> str:
     With ``cold`` the compile cache starts empty. If a cell fails the file is left as it was.
     """
     notebook = cells.with_setup(cells.read(path))
+    with kernel_for(notebook, path.parent, cold=cold) as (client, usage):
+        report = _run_chapter(client, path, usage)
+        if save:
+            nbformat.write(_tidy(notebook), path)
+        for source in cells.solution_code(notebook):
+            notebook.cells.append(nbformat.v4.new_code_cell(source))
+            _run_cell(client, len(notebook.cells) - 1, path, "a solution")
+    return report
+
+
+@contextmanager
+def kernel_for(
+    notebook: NotebookNode, folder: Path, *, cold: bool
+) -> Iterator[tuple[NotebookClient, Usage]]:
+    """A started kernel that has run no cell yet, and the measure of what it has used."""
     with tempfile.TemporaryDirectory() as work:
         # Local sockets in a private folder keep the kernel off the network. Windows has none.
         sockets = {"transport": "ipc", "ip": f"{work}/kernel"} if os.name == "posix" else {}
@@ -37,19 +54,13 @@ def execute(path: Path, *, cold: bool = False, save: bool = True) -> str:
             timeout=None,
             record_timing=False,
             coalesce_streams=True,
-            resources={"metadata": {"path": str(path.parent)}},
+            resources={"metadata": {"path": str(folder)}},
         )
         environment = {**os.environ, "TQDM_DISABLE": "1"}
         if cold:
             environment["NUMBA_CACHE_DIR"] = f"{work}/cache"
         with Usage() as usage, client.setup_kernel(env=environment):
-            report = _run_chapter(client, path, usage)
-            if save:
-                nbformat.write(_tidy(notebook), path)
-            for source in cells.solution_code(notebook):
-                notebook.cells.append(nbformat.v4.new_code_cell(source))
-                _run_cell(client, len(notebook.cells) - 1, path, "a solution")
-    return report
+            yield client, usage
 
 
 def _run_chapter(client: NotebookClient, path: Path, usage: Usage) -> str:
