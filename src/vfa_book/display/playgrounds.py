@@ -1,10 +1,11 @@
 """Controls that rerun an experiment under a kernel."""
 
 import contextlib
+import gc
 import html
 import inspect
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import ipywidgets
@@ -52,7 +53,8 @@ class Playground:
 
     def _rerun(self, change: object) -> None:
         try:
-            self.result.value = self._run()
+            with _collecting_afterwards():
+                self.result.value = self._run()
         except Exception as error:  # a widget's callback has nowhere else to report
             self.result.value = f"<pre>{html.escape(f'{type(error).__name__}: {error}')}</pre>"
 
@@ -86,6 +88,16 @@ def playground(experiment: Callable[..., object], /, *, alt: str, **options: Ite
         The values on offer for each argument: numbers get a slider, anything else a menu.
     """
     display(Playground(experiment, alt, options))
+
+
+@contextlib.contextmanager
+def _collecting_afterwards() -> Iterator[None]:
+    """Drawing sets off full garbage collections, which take longer than most experiments do."""
+    with contextlib.ExitStack() as stack:
+        if gc.isenabled():
+            stack.callback(gc.enable)
+        gc.disable()
+        yield
 
 
 def _control(name: str, values: list[Any], default: Any) -> Any:
