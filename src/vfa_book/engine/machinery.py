@@ -1,7 +1,8 @@
 """Everything that knows how Numba works inside. No other module imports Numba.
 
-It gives named tuples compiled methods, takes reference counting out of loops, keys the disk cache
-on the source of the whole package, and makes Ctrl-C safe. docs/architecture.md lists the traps.
+It gives named tuples compiled methods, takes reference counting out of loops, optimises each loop
+once, keys the disk cache on the source of the whole package, and makes Ctrl-C safe.
+docs/architecture.md lists the traps.
 """
 
 import contextlib
@@ -12,11 +13,22 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, overload
 
 import numba
 from numba import _helperlib, extending
-from numba.core import caching, cgutils, errors, event, serialize, typeinfer, types
+from numba.core import (
+    caching,
+    cgutils,
+    codegen,
+    compiler,
+    errors,
+    event,
+    serialize,
+    typeinfer,
+    types,
+)
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, register_jitable, register_model, typeof_impl
 
@@ -98,18 +110,44 @@ event.register("numba:compiler_lock", _ctrl_c)
 event.register("numba:run_pass", _ctrl_c)
 
 
+class _LinkedOnly(codegen.JITCodeLibrary):
+    """Holds a function that is only ever inlined, so it is neither optimised nor made runnable.
+
+    Numba would do both for every level of a nest of calls, which is half of all its work. The
+    outermost function, with the others inside it, still gets both.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        """Numba would write to machine code that does not exist. Only ``print`` would read it."""
+        return SimpleNamespace(set_env=lambda name, environment: None)
+
+
+class _ForInlining(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 class CompileError(TypeError):
     """Code marked ``@compiled`` uses something that cannot be compiled."""
 
 
 def inlined(function: Callable[..., Any], *, trusted: bool) -> Any:
     """A version of the function for compiled callers. Untrusted code checks array bounds."""
-    return numba.njit(**_INLINED, **(_TRUSTED if trusted else _CHECKED))(function)
+    options = _TRUSTED | {"pipeline_class": _ForInlining} if trusted else _CHECKED
+    return numba.njit(**_INLINED, **options)(function)
 
 
 def allow_in_compiled_code(function: Callable[..., Any]) -> None:
     """Let compiled code call a function that stays plain Python for other callers."""
-    register_jitable(**_INLINED, **_TRUSTED)(function)
+    register_jitable(**_INLINED, **_TRUSTED, pipeline_class=_ForInlining)(function)
 
 
 @overload
