@@ -119,16 +119,16 @@ def test_ctrl_c_is_raised_and_keeps_the_finished_runs(disguised):
     assert unfinished_run().array(missing=-1).tolist() == [0, 1, -1, -1, -1]
 
 
-def test_a_worker_that_dies_does_not_lose_the_finished_runs():
+@pytest.mark.parametrize(("count", "fatal"), [(6, [5]), (150, [0, 77])])
+def test_a_run_that_kills_its_worker_is_named_and_the_others_are_kept(count, fatal):
     def run(seed):
-        if seed == 5:
-            time.sleep(1)
-            os._exit(1)
-        return seed
+        return os._exit(1) if seed in fatal else seed
 
-    with pytest.raises(RuntimeError, match="unfinished_run"):
-        sweep(run, 6, workers=2)
-    assert unfinished_run().finished.any()
+    with pytest.warns(UserWarning, match=rf"(?s)seed={fatal[0]} failed.*terminated"):
+        result = sweep(run, count, workers=2)
+    assert [failure.seed for failure in result.failures] == fatal
+    expected = [-1 if seed in fatal else seed for seed in range(count)]
+    assert result.array(missing=-1).tolist() == expected
 
 
 def test_ctrl_c_does_not_wait_for_busy_workers():

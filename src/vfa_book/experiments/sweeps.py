@@ -24,7 +24,7 @@ Measure = Callable[[Any], Any] | str | None
 
 
 class Failure(NamedTuple):
-    """A run that raised an exception: its seed, its settings and the traceback."""
+    """A run that failed: its seed, its settings and the traceback."""
 
     seed: int
     settings: dict[str, Any]
@@ -51,7 +51,7 @@ class Sweep:
     finished : ndarray of bool, shape (settings..., seeds)
         Which calls returned.
     failures : list of Failure
-        The calls that raised an exception.
+        The calls that raised an exception or killed their worker.
     """
 
     settings: dict[str, list[Any]]
@@ -149,13 +149,15 @@ def sweep(
     results do not depend on where they were computed, provided that `function` takes its
     randomness from `seed` and changes nothing outside itself.
 
-    A run that raises an exception is reported in a warning, and the others carry on. Ctrl-C raises
-    ``KeyboardInterrupt``, and :func:`vfa_book.unfinished_run` then has the runs that had finished.
+    A run that raises an exception, or kills a local worker, is reported in a warning, and the
+    others carry on. Ctrl-C raises ``KeyboardInterrupt``, and :func:`vfa_book.unfinished_run` then
+    has the runs that had finished.
 
     Parameters
     ----------
     function : callable
-        Any function, including a notebook's lambdas and closures.
+        Any function, including a notebook's lambdas and closures. It and its results are pickled
+        on the way to and from workers; if they hold an open file or a lock, pass ``workers=1``.
     seeds : int or iterable of int, optional
         The seeds, or how many to use, counting from 0. Every setting gets the same seeds.
     workers : int, optional

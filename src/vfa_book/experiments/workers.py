@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
 from vfa_book.training.execution import interrupt_behind
@@ -91,18 +92,59 @@ def execute(
     # Several batches each, so that no worker is left with a long tail.
     size = (total - done) // (8 * n_workers)
     size = max(1, min(size, int(BATCH_SECONDS / typical)) if typical else size // 4)
-    jobs = (
-        joblib.delayed(_attempt_batch)(task, range(start, min(start + size, total)))
-        for start in range(done, total, size)
-    )
+    while done < total:
+        done = _run_in_workers(task, range(done, total), size, n_workers, collect)
+    if local:
+        _workers_last_used = time.monotonic()
+
+
+def _run_in_workers(
+    task: Callable[[int], Any],
+    positions: range,
+    size: int,
+    n_workers: int,
+    collect: Callable[[Outcome], None],
+) -> int:
+    """Send out batches until all are done or a worker dies; return the first position not done."""
+    sent, returned = [], set()
+
+    def jobs() -> Iterator[Any]:
+        for start in range(0, len(positions), size):
+            sent.append(batch := positions[start : start + size])
+            yield joblib.delayed(_attempt_batch)(task, batch)
+
     parallel = joblib.Parallel(
         n_workers, batch_size=1, return_as="generator_unordered", max_nbytes=None
     )
-    for outcomes in parallel(jobs):
+    try:
+        for outcomes in parallel(jobs()):
+            returned.add(outcomes[0].position)
+            for outcome in outcomes:
+                collect(outcome)
+    except TerminatedWorkerError:
+        # One death takes every batch under way with it, and does not say whose it was.
+        for batch in sent:
+            if batch.start not in returned:
+                _run_alone(task, batch, n_workers, collect)
+    return sent[-1].stop
+
+
+def _run_alone(
+    task: Callable[[int], Any], batch: range, n_workers: int, collect: Callable[[Outcome], None]
+) -> None:
+    """Run a batch with the other workers idle, halving it to find any run that kills its worker."""
+    try:
+        job = joblib.delayed(_attempt_batch)(task, batch)
+        (outcomes,) = joblib.Parallel(n_workers, max_nbytes=None)([job])
+    except TerminatedWorkerError as death:
+        if len(batch) == 1:
+            collect(Outcome(batch.start, None, str(death)))
+        else:
+            _run_alone(task, batch[: len(batch) // 2], n_workers, collect)
+            _run_alone(task, batch[len(batch) // 2 :], n_workers, collect)
+    else:
         for outcome in outcomes:
             collect(outcome)
-    if local:
-        _workers_last_used = time.monotonic()
 
 
 def _run_here(
