@@ -26,12 +26,15 @@ def moves(controls, thorough):
 
 def print_redraws(thorough):
     (playground,) = (item for item in gc.get_objects() if type(item) is Playground)
-    redraws = []
+    redraws, sent = [], []
+    # The reader has the picture once it is sent. Garbage is collected after that.
+    playground.result.observe(lambda change: sent.append(time.perf_counter()), "value")
     for control, index in moves(playground.controls, thorough):
         if index != control.index:
+            playground.result.value = ""  # or an unchanged picture would not be sent
             start = time.perf_counter()
             control.index = index
             settings = {name: each.label for name, each in playground.controls.items()}
-            redraws.append((time.perf_counter() - start, str(settings)))
+            redraws.append((sent[-1] - start, str(settings)))
             assert "<img" in playground.result.value, (settings, playground.result.value)
     print(json.dumps(redraws))

@@ -19,7 +19,7 @@ from vfa_book.features.base import (
 from vfa_book.spaces import Finite, Space
 
 # Python fills a smaller table than this sooner than an encoder compiles or loads from disk.
-_ENTRIES_WORTH_COMPILING = 50_000
+_ENTRIES_WORTH_COMPILING = 100_000
 
 # A point this close below a boundary, in cells, is on it: 0.3 * 10 must not fall in cell 2.
 _ROUNDING = 1e-9
