@@ -8,8 +8,14 @@ from vfa_book.approximators.base import Model
 from vfa_book.engine import compiled
 from vfa_book.envs.base import State
 from vfa_book.schedules import Rate, Schedule
-from vfa_book.training import Training, epsilon_greedy
-from vfa_book.training.policies import Policy, PolicyLike, policy_part
+from vfa_book.training import Training
+from vfa_book.training.policies import (
+    Policy,
+    PolicyLike,
+    exploratory_action,
+    greedy_action,
+    policy_part,
+)
 
 DEFAULT_EPSILON = 0.1
 
@@ -27,9 +33,12 @@ class EpsilonGreedy(NamedTuple):
 
     q: Model
     epsilon: Rate
+    n_actions: int
 
     def choose(self, state: State, rng: Generator) -> int:
-        return epsilon_greedy(self.q.values(state), self.epsilon.now(), rng)
+        # A random action needs no values, which for a network are most of the cost of a step.
+        action = exploratory_action(self.n_actions, self.epsilon.now(), rng)
+        return action if action >= 0 else greedy_action(self.q.values(state), rng)
 
 
 @compiled
@@ -44,7 +53,8 @@ class Fixed(NamedTuple):
 
 def improving(training: Training, epsilon: float | Schedule) -> EpsilonGreedy:
     """The ε-greedy policy of a run's own action values."""
-    return EpsilonGreedy(training.model, training.rate("epsilon", epsilon, high=1))
+    rate = training.rate("epsilon", epsilon, high=1)
+    return EpsilonGreedy(training.model, rate, training.env.n_actions)
 
 
 def following(training: Training, behaviour: PolicyLike) -> Fixed:

@@ -18,10 +18,20 @@ _NOT_PROBABILITIES = "a policy or behaviour must return a probability for each a
 
 
 @compiled
+def exploratory_action(n_actions: int, epsilon: float, rng: Generator) -> int:
+    """With probability ε any action at all; otherwise −1."""
+    return int(rng.random() * n_actions) if epsilon > 0.0 and rng.random() < epsilon else -1
+
+
+@compiled
 def epsilon_greedy(values: NDArray[Any], epsilon: float, rng: Generator) -> int:
     """With probability ε any action at all; otherwise a best one, with ties broken at random."""
-    if epsilon > 0.0 and rng.random() < epsilon:
-        return int(rng.random() * len(values))
+    action = exploratory_action(len(values), epsilon, rng)
+    return action if action >= 0 else greedy_action(values, rng)
+
+
+@compiled
+def greedy_action(values: NDArray[Any], rng: Generator) -> int:
     best, ties = 0, 1
     for action in range(1, len(values)):
         if values[action] > values[best]:
