@@ -87,6 +87,13 @@ def test_no_serious_fault_of_accessibility(page, axe, theme, width):
     assert not faults, "\n".join(faults)
 
 
+def test_every_equation_fits_a_laptop(page):
+    page.set_viewport_size({"width": 1280, "height": 900})
+    boxes = "article :is(div.math, mjx-container[display])"
+    too_wide = each(page, boxes, "e.scrollWidth > e.clientWidth + 3 && e.textContent")
+    assert not any(too_wide), list(filter(None, too_wide))
+
+
 def test_nothing_overflows_a_phone(page):
     page.set_viewport_size({"width": 390, "height": 844})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390

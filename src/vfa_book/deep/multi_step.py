@@ -44,7 +44,8 @@ def follow(chains: Chains, slots: NDArray[np.int64], rewards: NDArray[np.float64
             total += discount * rewards[slot]
             discount *= chains.gamma
             slot, k = (slot + 1) % len(rewards), k + 1
-        chains.last_slots[i], chains.earlier_rewards[i], chains.discounts[i] = slot, total, discount
+        chains.last_slots[i] = slot
+        chains.earlier_rewards[i], chains.discounts[i] = total, discount
 
 
 @compiled

@@ -28,7 +28,7 @@ class SumTree(NamedTuple):
             nodes[k] = nodes[2 * k] + nodes[2 * k + 1]
 
     def find(self, mass: float) -> int:
-        """The leaf at which the running sum of priorities passes ``mass``. Never an empty one."""
+        """The leaf where the running sum of priorities passes ``mass``; never an empty one."""
         nodes, k = self.nodes, 1
         while k < len(nodes) // 2:
             k *= 2
