@@ -143,7 +143,7 @@ class Inputs:
             self.encoder = bind(features.encoder())
 
     def __call__(self, states: Sequence[State] | NDArray[Any]) -> Tensor:
-        batch = np.asarray(states)
+        batch = np.array(states, order="C")  # a copy, which the module is free to change
         if self.table is not None:
             return self._scatter(self.table[0][batch], self.table[1][batch])
         if self.encoder is not None:
@@ -151,8 +151,8 @@ class Inputs:
             for i, state in enumerate(batch.reshape(len(batch), -1)):
                 self.encoder.encode(state, indices[i], values[i])
             return self._scatter(indices, values)
-        # Bytes cross to the device before they become floats, and the module gets its own copy.
-        x = torch.tensor(batch, device=self.device).to(self.dtype)
+        # Bytes cross to the device before they become floats.
+        x = torch.from_numpy(batch).to(self.device).to(self.dtype)
         return x if self.scale == 1 else x.mul_(self.scale)
 
     def _scatter(self, indices: NDArray[np.int64], values: NDArray[np.float64]) -> Tensor:
@@ -176,7 +176,9 @@ class TorchModel:
 
     def forward(self, states: Sequence[State] | NDArray[Any]) -> Tensor:
         """The values of a batch, of shape (states, outputs)."""
-        return self.module(self.inputs(states)).reshape(len(states), self.n_outputs)
+        outputs, shape = self.module(self.inputs(states)), (len(states), self.n_outputs)
+        # Even a reshape that changes nothing costs a step of the backward pass.
+        return outputs if outputs.shape == shape else outputs.reshape(shape)
 
     def value(self, state: State, action: int = 0) -> float:
         return float(self.values(state)[action])
