@@ -45,7 +45,7 @@ execute: $(READY)  ## Run the chapters and store their outputs; CHAPTER=04 for o
 	$(VENV) vfa_book.publish execute $(if $(CHAPTER),,book/index.ipynb) chapters/$(CHAPTER)*.ipynb
 
 bench: $(READY) $(PEERS_READY)  ## Time the package beside other libraries (Linux)
-	$(VENV) benchmarks
+	TQDM_DISABLE=1 $(VENV) benchmarks
 
 clean:  ## Remove what was built
 	rm -rf _build

@@ -66,10 +66,11 @@ LINEAR_ONLY = {
     "TDC": (prediction.tdc, TWO_STEPS),
     "Greedy-GQ": (control.greedy_gq, TWO_STEPS),
 }
+# LSPI is timed over longer runs, or its solves would be shared among a few dozen steps.
 LEAST_SQUARES = {
     "LSMC": (prediction.lsmc, {"ridge": 1e-3}),
     "LSTD(0)": (prediction.lstd, {"ridge": 1e-3}),
-    "LSPI, 3 iterations": (control.lspi, {"ridge": 1e-3, "iterations": 3}),
+    "LSPI, 3 iterations": (control.lspi, {"ridge": 1e-3, "iterations": 3, "least": 2.0}),
 }
 
 
